@@ -1,0 +1,88 @@
+"""Times whole processes side by side, and describes the result as a row of a table."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where a benchmark finds its tools and inputs, and where it may write."""
+
+    wavelit: Path
+    llvm: Path
+    lit: Path
+    corpus: Path
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Command:
+    """A process to time. Any other exit status than `status` stops the benchmark."""
+
+    argv: Sequence[str | Path]
+    status: int = 0
+    stdin: Path | None = None
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The median wall time of a command, and its peak resident memory."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        took = f"{self.seconds * 1000:.1f} ms" if self.seconds < 1 else f"{self.seconds:.2f} s"
+        return f"{took}, {self.megabytes:.0f} MB"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One comparison: what ran, both costs, the ratio, and whether the target holds."""
+
+    work: str
+    peer: str
+    ours: str
+    result: str
+    target: str
+    met: bool
+
+
+def seconds(command: Command, prefix: Sequence[str | Path] = ()) -> float:
+    """Runs a command once, with its output discarded."""
+    with (command.stdin or Path("/dev/null")).open("rb") as stdin:
+        start = time.perf_counter()
+        status = subprocess.call(
+            [*prefix, *command.argv],
+            stdin=stdin,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        elapsed = time.perf_counter() - start
+    if status != command.status:
+        raise RuntimeError(f"exit status {status}, not {command.status}: {command.argv}")
+    return elapsed
+
+
+def cost(command: Command, runs: int) -> Cost:
+    """Measures memory in a first run, which also warms the caches, then times `runs` more.
+
+    With no further runs, the first gives the time too: for commands that take many seconds.
+    """
+    with tempfile.NamedTemporaryFile("r") as report:
+        # A child of Python would inherit Python's own peak, so GNU time stands in between.
+        first = seconds(command, ["/usr/bin/time", "--format=%M", "--output", report.name])
+        kilobytes = int(report.read().split()[-1])
+    times = [seconds(command) for _ in range(runs)] or [first]
+    return Cost(statistics.median(times), kilobytes / 1024)
+
+
+def speedup(work: str, peer: Cost, ours: Cost, least: float) -> Row:
+    """A row for a command that must be at least `least` times as fast as its peer."""
+    ratio = peer.seconds / ours.seconds
+    return Row(work, str(peer), str(ours), f"{ratio:.1f}x", f"{least:g}x", ratio >= least)

@@ -1,0 +1,8 @@
+//! `wavelit not`, `count` and `split-file`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+pub fn main(_arguments: &[OsString]) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("this command is not available yet")
+}

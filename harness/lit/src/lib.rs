@@ -1,0 +1,1 @@
+//! Configuration, discovery and scheduling of lit tests for wavelit.

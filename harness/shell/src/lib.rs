@@ -1,0 +1,1 @@
+//! The shell that runs wavelit's RUN lines.

@@ -1,0 +1,11 @@
+//! Tests that drive the real `wavelit` binary.
+
+mod analyzer;
+mod filecheck;
+mod gate;
+mod ir;
+mod mir;
+mod runner;
+mod shell;
+mod support;
+mod triage;
