@@ -1,0 +1,46 @@
+//! Control-flow graphs, their dominators and their cycles. No walk here recurses.
+
+mod dominators;
+mod search;
+
+pub(crate) use dominators::Dominators;
+pub(crate) use search::Search;
+
+use crate::id::{Lists, define_id, ids};
+
+define_id! {
+    /// A basic block, numbered in the order of the text. Block 0 is the entry.
+    pub(crate) struct Block;
+}
+
+/// The edges between a function's blocks. Their order shows in LLVM's output.
+pub(crate) struct Graph {
+    pub successors: Lists<Block, Block>,
+    pub predecessors: Lists<Block, Block>,
+}
+
+impl Graph {
+    /// A graph whose predecessors are in the order of the text.
+    pub fn new(successors: Lists<Block, Block>) -> Self {
+        let edges_from = |from: Block| successors[from].iter().map(move |&to| (to, from));
+        let edges = ids(0..successors.len()).flat_map(edges_from);
+        let predecessors = Lists::group(successors.len(), edges);
+        Self { successors, predecessors }
+    }
+
+    pub fn with_latest_predecessor_first(successors: Lists<Block, Block>) -> Self {
+        let mut graph = Self::new(successors);
+        for block in graph.blocks() {
+            graph.predecessors[block].reverse();
+        }
+        graph
+    }
+
+    pub fn len(&self) -> usize {
+        self.successors.len()
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + Clone + use<> {
+        ids(0..self.len())
+    }
+}
