@@ -6,6 +6,8 @@ use crate::release::{Releases, since, until};
 
 /// A label jumps over any reducible cycle, not only over those around the branch.
 pub const LABELS_SKIP_EVERY_LOOP: Releases = since(22);
+/// The users of every source are marked before the worklist starts.
+pub const SOURCES_SPREAD_FIRST: Releases = until(22);
 /// A cycle lists its own blocks in preorder and then its children's, not in order of discovery.
 pub const CYCLE_MEMBERS_IN_PREORDER: Releases = since(24);
 

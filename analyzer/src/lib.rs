@@ -11,6 +11,7 @@ mod release;
 mod source;
 mod ssa;
 mod target;
+mod uniformity;
 
 pub use error::{Error, ErrorKind};
 pub use release::Release;

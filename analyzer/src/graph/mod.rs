@@ -1,8 +1,12 @@
 //! Control-flow graphs, their dominators and their cycles. No walk here recurses.
 
+mod cycles;
 mod dominators;
+#[cfg(test)]
+pub(crate) mod random;
 mod search;
 
+pub(crate) use cycles::{Cycle, Cycles, MemberOrder};
 pub(crate) use dominators::Dominators;
 pub(crate) use search::Search;
 

@@ -1,0 +1,263 @@
+//! The forest of cycles, reducible or not, as LLVM's `ConvergenceAndUniformity` document defines it.
+//!
+//! The orders of entries, members and exits are LLVM's, since its output and its verdicts on
+//! irreducible cycles depend on them.
+
+use std::cmp::Reverse;
+use std::ops::{Index, Range};
+use std::sync::atomic::AtomicBool;
+
+use super::{Block, Graph, Search};
+use crate::error::{Result, poll};
+use crate::id::{Id, IdVec, define_id};
+
+define_id! {
+    /// A cycle. Children are numbered before their parent.
+    pub(crate) struct Cycle;
+}
+
+/// How a cycle lists its blocks after the header.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MemberOrder {
+    /// As a backward walk from the latches meets them.
+    Discovery,
+    /// Its own blocks in preorder, then its children from the last header to the first.
+    Preorder,
+}
+
+pub(crate) struct Cycles {
+    cycles: IdVec<Cycle, CycleData>,
+    innermost: IdVec<Block, Option<Cycle>>,
+    /// Every cycle's members are one run of this list.
+    layout: Vec<Block>,
+    place: IdVec<Block, Option<u32>>,
+}
+
+pub(crate) struct CycleData {
+    pub parent: Option<Cycle>,
+    /// 1 for an outermost cycle.
+    pub depth: u32,
+    /// The header comes first.
+    pub entries: Vec<Block>,
+    /// The blocks outside that a member branches to.
+    pub exits: Vec<Block>,
+    parts: Vec<Part>,
+    places: Range<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Block(Block),
+    Child(Cycle),
+}
+
+impl CycleData {
+    pub fn header(&self) -> Block {
+        self.entries[0]
+    }
+
+    pub fn is_reducible(&self) -> bool {
+        self.entries.len() == 1
+    }
+}
+
+impl Cycles {
+    pub fn new(
+        graph: &Graph,
+        search: &Search,
+        order: MemberOrder,
+        cancel: &AtomicBool,
+    ) -> Result<Self> {
+        let mut finder = Finder {
+            graph,
+            search,
+            cycles: IdVec::default(),
+            innermost: IdVec::filled(None, graph.len()),
+            outer: IdVec::default(),
+            stack: Vec::new(),
+        };
+        for &block in search.preorder.iter().rev() {
+            poll(cancel)?;
+            finder.try_header(block);
+        }
+        let Finder { cycles, innermost, .. } = finder;
+        let place = IdVec::filled(None, graph.len());
+        let mut forest = Self { cycles, innermost, layout: Vec::new(), place };
+        if order == MemberOrder::Preorder {
+            forest.sort_in_preorder(search);
+        }
+        forest.lay_out();
+        forest.find_exits(graph, cancel)?;
+        Ok(forest)
+    }
+
+    pub fn len(&self) -> usize {
+        self.cycles.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Cycle> + use<> {
+        self.cycles.ids()
+    }
+
+    pub fn innermost(&self, block: Block) -> Option<Cycle> {
+        self.innermost[block]
+    }
+
+    /// The cycle whose header this block is.
+    pub fn headed_by(&self, block: Block) -> Option<Cycle> {
+        self.innermost[block].filter(|&cycle| self[cycle].header() == block)
+    }
+
+    /// The cycles that hold a block, innermost first.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Cycle> {
+        std::iter::successors(self.innermost[block], |&cycle| self[cycle].parent)
+    }
+
+    /// How many cycles hold a block.
+    pub fn depth(&self, block: Block) -> u32 {
+        self.innermost[block].map_or(0, |cycle| self[cycle].depth)
+    }
+
+    /// All blocks of a cycle, its children's too, starting with the header.
+    pub fn members(&self, cycle: Cycle) -> &[Block] {
+        let places = &self[cycle].places;
+        &self.layout[places.start as usize..places.end as usize]
+    }
+
+    pub fn contains(&self, cycle: Cycle, block: Block) -> bool {
+        self.place[block].is_some_and(|place| self[cycle].places.contains(&place))
+    }
+
+    /// The child of `level` (the function, if `None`) that holds a block of that level.
+    pub fn child_holding(&self, level: Option<Cycle>, block: Block) -> Option<Cycle> {
+        self.around(block).take_while(|&cycle| Some(cycle) != level).last()
+    }
+
+    fn sort_in_preorder(&mut self, search: &Search) {
+        for cycle in self.ids() {
+            let data = &mut self.cycles[cycle];
+            data.entries.sort_by_key(|&entry| search.number(entry));
+            // Headers were tried in reverse preorder, so children's ids are already in order.
+            data.parts.sort_by_key(|part| match *part {
+                Part::Block(block) => (Reverse(true), search.number(block).map(|n| n as usize)),
+                Part::Child(child) => (Reverse(false), Some(child.index())),
+            });
+        }
+    }
+
+    /// Gives each cycle its depth and its run of `layout`.
+    fn lay_out(&mut self) {
+        let mut open: Vec<(Cycle, usize)> = Vec::new();
+        for root in self.ids() {
+            if self[root].parent.is_none() {
+                open.push((root, 0));
+            }
+            while let Some((cycle, done)) = open.pop() {
+                let (data, place) = (&mut self.cycles[cycle], self.layout.len() as u32);
+                if done == 0 {
+                    data.depth = open.len() as u32 + 1;
+                    data.places.start = place;
+                }
+                let Some(&part) = data.parts.get(done) else {
+                    data.places.end = place;
+                    continue;
+                };
+                open.push((cycle, done + 1));
+                match part {
+                    Part::Child(child) => open.push((child, 0)),
+                    Part::Block(block) => {
+                        self.place[block] = Some(place);
+                        self.layout.push(block);
+                    }
+                }
+            }
+        }
+    }
+
+    fn find_exits(&mut self, graph: &Graph, cancel: &AtomicBool) -> Result<()> {
+        let mut listed_for = IdVec::<Block, Option<Cycle>>::filled(None, graph.len());
+        for cycle in self.ids() {
+            poll(cancel)?;
+            let targets = self[cycle].parts.iter().flat_map(|part| match *part {
+                Part::Block(block) => &graph.successors[block],
+                Part::Child(child) => self[child].exits.as_slice(),
+            });
+            let outside = targets.copied().filter(|&target| !self.contains(cycle, target));
+            let is_new = |exit: &Block| listed_for[*exit].replace(cycle) != Some(cycle);
+            self.cycles[cycle].exits = outside.filter(is_new).collect();
+        }
+        Ok(())
+    }
+}
+
+impl Index<Cycle> for Cycles {
+    type Output = CycleData;
+
+    fn index(&self, cycle: Cycle) -> &CycleData {
+        &self.cycles[cycle]
+    }
+}
+
+/// Grows cycles from the inside out, each backwards from the edges into its header.
+struct Finder<'a> {
+    graph: &'a Graph,
+    search: &'a Search,
+    cycles: IdVec<Cycle, CycleData>,
+    innermost: IdVec<Block, Option<Cycle>>,
+    /// Some cycle around each, or itself: a union-find forest.
+    outer: IdVec<Cycle, Cycle>,
+    stack: Vec<Block>,
+}
+
+impl Finder<'_> {
+    fn try_header(&mut self, header: Block) {
+        self.stack_predecessors(header, header);
+        if self.stack.is_empty() {
+            return;
+        }
+        let cycle = self.outer.push(Cycle::new(self.cycles.len()));
+        self.innermost[header] = Some(cycle);
+        let (mut entries, mut parts) = (vec![header], vec![Part::Block(header)]);
+        while let Some(block) = self.stack.pop() {
+            match self.innermost[block].map(|inner| self.outermost(inner)) {
+                Some(known) if known == cycle => {}
+                Some(child) => {
+                    self.outer[child] = cycle;
+                    self.cycles[child].parent = Some(cycle);
+                    parts.push(Part::Child(child));
+                    let candidates = self.cycles[child].entries.clone().into_iter();
+                    entries
+                        .extend(candidates.filter(|&entry| self.stack_predecessors(header, entry)));
+                }
+                None => {
+                    self.innermost[block] = Some(cycle);
+                    parts.push(Part::Block(block));
+                    entries.extend(self.stack_predecessors(header, block).then_some(block));
+                }
+            }
+        }
+        let exits = Vec::new();
+        self.cycles.push(CycleData { parent: None, depth: 0, entries, exits, parts, places: 0..0 });
+    }
+
+    /// Stacks the predecessors below `header` in the search, and says whether there are others.
+    fn stack_predecessors(&mut self, header: Block, block: Block) -> bool {
+        let mut is_entry = false;
+        for &from in &self.graph.predecessors[block] {
+            if self.search.is_in_subtree(header, from) {
+                self.stack.push(from);
+            } else {
+                is_entry |= self.search.number(from).is_some();
+            }
+        }
+        is_entry
+    }
+
+    fn outermost(&mut self, mut cycle: Cycle) -> Cycle {
+        while self.outer[cycle] != cycle {
+            self.outer[cycle] = self.outer[self.outer[cycle]];
+            cycle = self.outer[cycle];
+        }
+        cycle
+    }
+}
