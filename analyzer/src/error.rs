@@ -23,6 +23,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// LLVM rejects the input too.
     Invalid,
+    /// LLVM's machine verifier rejects the input too, which aborts `llc`.
+    BadMachineCode,
     /// LLVM may well accept the input, so this says nothing about it.
     Unsupported,
     /// The cancellation flag was set.
@@ -50,6 +52,10 @@ impl Fault {
 
     pub fn invalid(offset: usize, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Invalid, Some(offset), message)
+    }
+
+    pub fn bad_machine_code(offset: usize, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::BadMachineCode, Some(offset), message)
     }
 
     pub fn unsupported(offset: usize, message: impl Into<String>) -> Self {

@@ -12,6 +12,8 @@ use crate::target::TargetOptions;
 /// Everything that reading a source depends on, besides its text.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
+    /// The source's path as it was given, or `<stdin>`: LLVM's module id.
+    pub source_name: &'a str,
     pub dialect: Dialect,
     pub target: &'a TargetOptions,
     /// False for `llc -run-pass`, which analyzes even a function that runs in a single lane.
