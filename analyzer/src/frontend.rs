@@ -15,7 +15,7 @@ pub(crate) struct Context<'a> {
     /// The source's path as it was given, or `<stdin>`: LLVM's module id.
     pub source_name: &'a str,
     pub dialect: Dialect,
-    pub target: &'a TargetOptions,
+    pub target: TargetOptions<'a>,
     /// False for `llc -run-pass`, which analyzes even a function that runs in a single lane.
     pub honours_single_lane: bool,
     pub cancel: &'a AtomicBool,

@@ -1,5 +1,37 @@
 //! GPU uniformity analysis of LLVM IR and MIR, without LLVM.
+//!
+//! A value is *uniform* if all lanes that execute its instruction together get the same result,
+//! and *divergent* otherwise. By default the verdicts are sound; [`Rules::Llvm`] gives those of
+//! an LLVM release instead. The crate does no I/O.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//! use wavelit_analyzer::{Module, Options, ReasonKind};
+//!
+//! let source = br#"
+//!     target triple = "amdgcn-amd-amdhsa"
+//!     define amdgpu_kernel void @scale(i32 %n) {
+//!       %lane = call i32 @llvm.amdgcn.workitem.id.x()
+//!       %twice = add i32 %n, %n
+//!       %offset = mul i32 %lane, %twice
+//!       ret void
+//!     }"#;
+//! let (options, cancel) = (Options::default(), AtomicBool::new(false));
+//! let module = Module::parse(source, &options, &cancel)?;
+//! for analysis in module.analyze() {
+//!     let report = analysis?.report()?;
+//!     let results = report.items.iter().flat_map(|item| &item.results);
+//!     let divergent: Vec<_> = results.filter(|value| value.is_divergent).map(|value| &value.name).collect();
+//!     assert_eq!(divergent, ["%lane", "%offset"]);
+//!
+//!     let offset = 3;
+//!     let reasons = report.chain(offset).into_iter().flat_map(|step| &report.items[step].divergence);
+//!     assert!(reasons.map(|reason| reason.kind).eq([ReasonKind::Source, ReasonKind::Operand]));
+//! }
+//! # Ok::<(), wavelit_analyzer::Error>(())
+//! ```
 
+mod analysis;
 mod changes;
 mod error;
 mod frontend;
@@ -7,12 +39,22 @@ mod graph;
 mod id;
 mod ir;
 mod mir;
+mod module;
+mod options;
 mod release;
+mod render;
+mod report;
 mod source;
 mod ssa;
 mod target;
 mod uniformity;
 
+pub use analysis::Analysis;
 pub use error::{Error, ErrorKind};
+pub use module::Module;
+pub use options::{Language, Options, Rules};
 pub use release::Release;
-pub use source::{DebugLocation, Position};
+pub use report::{
+    BlockReport, CycleReport, Difference, Item, ItemKind, Reason, ReasonKind, Report, ValueReport,
+};
+pub use source::{DebugLocation, Position, is_bitcode};

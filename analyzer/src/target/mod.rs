@@ -8,14 +8,14 @@ use crate::changes;
 use crate::release::Dialect;
 
 /// `-mtriple`, `-mcpu` and `-mattr`. Empty where not given.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct TargetOptions {
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TargetOptions<'a> {
     /// Replaces the module's own triple.
-    pub triple: String,
+    pub triple: &'a str,
     /// For functions without a `"target-cpu"`.
-    pub cpu: String,
+    pub cpu: &'a str,
     /// Appended to each function's `"target-features"`.
-    pub features: String,
+    pub features: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ impl Subtarget {
         triple: Triple,
         cpu: &[u8],
         features: &[u8],
-        options: &TargetOptions,
+        options: TargetOptions<'_>,
         dialect: Dialect,
     ) -> Self {
         let cpu = if cpu.is_empty() { options.cpu.as_bytes() } else { cpu };
