@@ -1,1 +1,43 @@
 //! The shell that runs wavelit's RUN lines.
+//!
+//! It follows lit's internal shell, but runs the [`Tool`]s of a [`Toolbox`] inside this process.
+//! A pipeline made only of such tools costs no thread, pipe or system call.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//! use wavelit_shell::{Env, Outcome, Shell, Toolbox};
+//!
+//! let (tools, cancel) = (Toolbox::with_helpers(), AtomicBool::new(false));
+//! let mut shell = Shell::new(&tools, ".".into(), Env::default(), &cancel);
+//! let script = shell.run_script(&["echo one | count 1", "echo two | count 2"]);
+//! assert_eq!(script.outcome, Outcome::Exited(1));
+//! assert_eq!(script.failed_line(), Some(1));
+//! ```
+
+mod bash;
+mod builtins;
+mod capture;
+mod command;
+mod env;
+mod expand;
+mod helpers;
+mod lex;
+mod parse;
+mod pipeline;
+mod platform;
+mod protect;
+mod pump;
+mod record;
+mod redirect;
+mod shell;
+mod standalone;
+mod streams;
+mod tool;
+
+pub use capture::{CAPTURE_LIMIT, Captured, PIPE_LIMIT};
+pub use env::Env;
+pub use protect::{protect, reveal};
+pub use record::{CommandRecord, Execution, LineRecord, Outcome, ScriptRecord, Status};
+pub use shell::{Dialect, Shell};
+pub use standalone::{run_helper, run_standalone};
+pub use tool::{Claim, Finished, Invocation, Stop, Tool, Toolbox};

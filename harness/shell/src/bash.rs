@@ -1,0 +1,226 @@
+//! Scripts for bash: which of them can do without it, and running the rest under it.
+//!
+//! A script runs here only if all of it is simple commands, whose words and redirections both
+//! shells read alike. In any doubt the whole script goes to bash, since its lines share state.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use crate::command::{find_program, names_own_stream};
+use crate::parse::{Command, Line};
+use crate::pump::{Child, Drain, Pump, Use, system_failure};
+use crate::{
+    CommandRecord, Dialect, Env, Execution, LineRecord, Outcome, Shell, Status, platform, redirect,
+    reveal,
+};
+
+/// Bash's keywords and builtins, less `echo`, `true` and `false`. Sorted.
+const RESERVED: &[&str] = &[
+    "!",
+    ".",
+    ":",
+    "]]",
+    "alias",
+    "bg",
+    "bind",
+    "break",
+    "builtin",
+    "caller",
+    "case",
+    "cd",
+    "command",
+    "compgen",
+    "complete",
+    "compopt",
+    "continue",
+    "coproc",
+    "declare",
+    "dirs",
+    "disown",
+    "do",
+    "done",
+    "elif",
+    "else",
+    "enable",
+    "esac",
+    "eval",
+    "exec",
+    "exit",
+    "export",
+    "fc",
+    "fg",
+    "fi",
+    "for",
+    "function",
+    "getopts",
+    "hash",
+    "help",
+    "history",
+    "if",
+    "in",
+    "jobs",
+    "kill",
+    "let",
+    "local",
+    "logout",
+    "mapfile",
+    "popd",
+    "printf",
+    "pushd",
+    "pwd",
+    "read",
+    "readarray",
+    "readonly",
+    "return",
+    "select",
+    "set",
+    "shift",
+    "shopt",
+    "source",
+    "suspend",
+    "test",
+    "then",
+    "time",
+    "times",
+    "trap",
+    "type",
+    "typeset",
+    "ulimit",
+    "umask",
+    "unalias",
+    "unset",
+    "until",
+    "wait",
+    "while",
+];
+
+/// Variables that change how bash runs a script.
+const SETTINGS: [&str; 5] = ["BASH_ENV", "BASHOPTS", "BASH_FUNC_", "POSIXLY_CORRECT", "SHELLOPTS"];
+
+/// What bash writes to standard error, with an index, as it comes to each line.
+const MARKER: &str = "\x1fline ";
+
+/// Whether bash would do just what this shell does with these lines.
+pub(crate) fn is_needless(lines: &[Line<'_>], env: &Env) -> bool {
+    let is_setting = |name: &[u8]| SETTINGS.iter().any(|known| name.starts_with(known.as_bytes()));
+    let mut commands = lines.iter().flat_map(|line| &line.pipelines).flat_map(|p| &p.commands);
+    lines.iter().all(|line| line.same_in_bash)
+        && commands.all(is_simple)
+        && !env.iter().any(|(name, _)| is_setting(name.as_encoded_bytes()))
+}
+
+fn is_simple(command: &Command<'_>) -> bool {
+    let name = &*command.words[0].text;
+    let mut arguments = command.words[1..].iter().map(|word| &*word.text);
+    let is_builtin = match name {
+        // The escapes of bash's `echo -e` are its own, and it has no `--help`.
+        "echo" => arguments.find(|word| *word != "-n").is_none_or(|word| word.starts_with('-')),
+        "true" | "false" => arguments.next().is_some(),
+        _ => name.contains('=') || name.starts_with('%') || RESERVED.binary_search(&name).is_ok(),
+    };
+    !is_builtin
+        && command.redirects.iter().all(|redirect| {
+            let target = &*redirect.target.text;
+            redirect::action(redirect, Dialect::Bash).is_some()
+                && !names_own_stream(target.as_ref())
+                && (target == "/dev/null" || !target.starts_with("/dev/"))
+        })
+}
+
+impl Shell<'_> {
+    /// Bash, or as in lit `/bin/sh` if there is none.
+    pub(crate) fn bash(&self) -> PathBuf {
+        let paths = self.state.env.get("PATH").into_iter().chain([platform::DEFAULT_PATH.as_ref()]);
+        let mut found =
+            paths.filter_map(|path| find_program("bash".as_ref(), path, &self.state.cwd));
+        found.next().unwrap_or_else(|| "/bin/sh".into())
+    }
+}
+
+/// Runs all the lines in one bash.
+pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
+    let mut pump = Pump::new(shell.cancel);
+    let script = match start(shell, lines, &mut pump) {
+        Ok(script) => script,
+        Err(error) => return vec![LineRecord::new(0, system_failure(error))],
+    };
+    let waited = pump.finish().inspect_err(|_| pump.stop());
+    drop(script);
+    let child = pump.children.remove(0);
+    let status = child.status.unwrap_or(Status::Stopped);
+    let code = status.code(Dialect::Lit);
+    let [stdout, stderr] = [child.pipe, child.report].map(|drain| drain.map(|it| it.captured));
+
+    let mut records = Vec::new();
+    for (index, text) in split_by_line(&stderr.unwrap_or_default().bytes(), lines.len()) {
+        let argv = vec!["bash".into(), "-c".into(), OsString::from(&*reveal(lines[index].trim()))];
+        let mut command = CommandRecord::new(argv, &shell.state.cwd, Execution::Bash);
+        (command.status, command.code) = (Status::Exited(0), 0);
+        command.stderr.push(text);
+        records.push(LineRecord {
+            commands: vec![command],
+            ..LineRecord::new(index, Outcome::Exited(0))
+        });
+    }
+    if let Some(LineRecord { commands, outcome, .. }) = records.last_mut() {
+        *outcome = waited.err().unwrap_or(Outcome::Exited(code));
+        (commands[0].status, commands[0].code) = (status, code);
+        commands[0].stdout = stdout.unwrap_or_default();
+        commands[0].note = child.left_orphan.then_some(crate::pipeline::ORPHAN_NOTE);
+    }
+    shell.groups.push(child.group);
+    records
+}
+
+/// Starts bash on a script file, which must outlive it.
+fn start(shell: &Shell<'_>, lines: &[&str], pump: &mut Pump<'_>) -> io::Result<tempfile::TempPath> {
+    let mut file = tempfile::Builder::new().prefix("wavelit-").suffix(".sh").tempfile()?;
+    file.write_all(script(lines, shell.pipefail).as_bytes())?;
+    let script = file.into_temp_path();
+    let (bash, stdin) = (shell.bash(), platform::pipe()?.0);
+    let ((stdout, stdout_end), (stderr, stderr_end)) = (platform::pipe()?, platform::pipe()?);
+    let argv = [bash.clone().into(), script.as_os_str().to_owned()];
+    let streams = [stdin, stdout_end, stderr_end].map(Some);
+    let mut child =
+        Child::new(0, shell.spawn(&bash, &mut argv.iter(), &shell.state.env, streams)?, None);
+    child.pipe = Some(Drain::new(stdout, Use::Report));
+    child.report = Some(Drain::new(stderr, Use::Report));
+    pump.children.push(child);
+    Ok(script)
+}
+
+/// The lines are grouped and traced as lit has them, since a test can see both.
+fn script(lines: &[&str], pipefail: bool) -> String {
+    let groups = lines.iter().enumerate().map(|(index, line)| {
+        let marker = format!("{{ set +x; }} 2>/dev/null && echo '{MARKER}{index}' >&2");
+        match reveal(line.trim()) {
+            line if line.is_empty() => format!("{{ {marker}; }}"),
+            line => format!("{{ {marker} && {{ set -x; }} 2>/dev/null && {{ {line}; }}; }}"),
+        }
+    });
+    let options = if pipefail { "set -o pipefail; " } else { "" };
+    format!("{options}{}\n", groups.collect::<Vec<_>>().join(" &&\n"))
+}
+
+/// Each line that bash came to, with what was written to standard error while it ran.
+fn split_by_line(stderr: &[u8], line_count: usize) -> Vec<(usize, &[u8])> {
+    let mut pieces = stderr.split_str(MARKER);
+    let preamble = pieces.next().unwrap_or_default();
+    let lines = pieces.filter_map(|piece| {
+        let (index, text) = piece.split_once_str("\n")?;
+        Some((index.to_str().ok()?.parse().ok().filter(|index| *index < line_count)?, text))
+    });
+    let mut lines: Vec<_> = lines.collect();
+    if lines.is_empty() && line_count > 0 {
+        // Bash found a syntax error. Each line of its script is one of ours.
+        let number = preamble
+            .split_str(": line ")
+            .nth(1)
+            .and_then(|rest| rest.split_once_str(":")?.0.to_str().ok()?.parse::<usize>().ok());
+        lines.push((number.unwrap_or(1).clamp(1, line_count) - 1, preamble));
+    }
+    lines
+}

@@ -1,0 +1,302 @@
+//! Works out what a command's words ask for: its `env` and `not` prefixes, and what runs the rest.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::builtins::{self, StateBuiltin};
+use crate::helpers::not::{self, Not};
+use crate::platform::{self, os_string};
+use crate::{Claim, Dialect, Env, Execution, Shell, Status, Tool, helpers};
+
+/// What runs a command.
+pub(crate) enum Runner<'a> {
+    /// A builtin that works on the shell's own state, and stands alone.
+    State(StateBuiltin),
+    Tool(&'a dyn Tool, Execution),
+    /// Lit's own `echo`, which has rules for redirections.
+    Echo,
+    /// The file to spawn.
+    Program(PathBuf),
+    /// There is no such program. A `not` or bash turns that into an ordinary failure.
+    Missing,
+    Refused(String),
+}
+
+/// A command, ready to run.
+pub(crate) struct Plan<'a> {
+    /// Where the program's name is among the words.
+    pub program: usize,
+    /// The environment, if a prefix changed it.
+    pub env: Option<Env>,
+    pub negation: Negation,
+    /// Words to spawn before the program: the real `not`, when ours is switched off.
+    pub launcher: Vec<OsString>,
+    pub runner: Runner<'a>,
+}
+
+/// The `not` and `!` words before a program.
+#[derive(Default)]
+pub(crate) struct Negation {
+    /// How many of them lit's shell handles itself. They are the outermost.
+    inversions: usize,
+    has_bang: bool,
+    /// Those that act as LLVM's `not` program, outermost first.
+    pub programs: Vec<Not>,
+}
+
+impl Negation {
+    pub fn is_empty(&self) -> bool {
+        self.inversions == 0 && self.programs.is_empty()
+    }
+
+    /// The exit code that a pipeline sees when the program ends with `status`.
+    pub fn apply(&self, status: Status, dialect: Dialect) -> i32 {
+        let status = self.programs.iter().rfold(status, |inner, not| not.status(inner));
+        let code = status.code(dialect);
+        match self.inversions {
+            _ if matches!(status, Status::NotStarted | Status::Stopped) => code,
+            0 => code,
+            // A lone `not` is not satisfied by a crash. In lit, any other combination is.
+            1 if !self.has_bang => i32::from(code <= 0),
+            count => i32::from((code == 0) == (count % 2 == 1)),
+        }
+    }
+}
+
+/// Plans a command, or gives the message with which lit's shell rejects it.
+pub(crate) fn plan<'a>(
+    shell: &Shell<'a>,
+    argv: &[OsString],
+    is_alone: bool,
+) -> Result<Plan<'a>, String> {
+    let (negation, launcher) = Default::default();
+    let plan = Plan { program: 0, env: None, negation, launcher, runner: Runner::Missing };
+    let mut planner = Planner { shell, argv, plan };
+    if shell.dialect == Dialect::Lit
+        && let Some(runner) = planner.lit_prefixes(is_alone)?
+    {
+        return Ok(Plan { runner, ..planner.plan });
+    }
+    planner.program_prefixes();
+    let runner = planner.tool_or_program();
+    if matches!(runner, Runner::Missing)
+        && shell.dialect == Dialect::Lit
+        && planner.plan.negation.programs.is_empty()
+    {
+        let name = planner.plan.launcher.first().unwrap_or(&argv[planner.plan.program]);
+        return Err(format!("'{}': command not found", name.display()));
+    }
+    Ok(Plan { runner, ..planner.plan })
+}
+
+struct Planner<'a, 'b> {
+    shell: &'b Shell<'a>,
+    argv: &'b [OsString],
+    plan: Plan<'a>,
+}
+
+impl<'a, 'b> Planner<'a, 'b> {
+    fn rest(&self) -> &'b [OsString] {
+        &self.argv[self.plan.program..]
+    }
+
+    fn env(&self) -> &Env {
+        self.plan.env.as_ref().unwrap_or(&self.shell.state.env)
+    }
+
+    fn env_mut(&mut self) -> &mut Env {
+        self.plan.env.get_or_insert_with(|| self.shell.state.env.clone())
+    }
+
+    /// Takes the prefixes that lit's shell reads itself. Returns the builtin after them, if any.
+    fn lit_prefixes(&mut self, is_alone: bool) -> Result<Option<Runner<'a>>, String> {
+        let mut nots = Vec::new();
+        loop {
+            let rest = self.rest();
+            let length = match rest[0].to_str() {
+                Some("env") => 1 + builtins::update_env(self.env_mut(), &rest[1..]),
+                Some(name @ ("not" | "!")) => {
+                    let not = if name == "!" { Not::Failure } else { Not::parse(&rest[1..]) };
+                    if not.length() == rest.len() {
+                        return Err(format!("Error: '{name}' requires a subcommand"));
+                    }
+                    self.plan.negation.has_bang |= name == "!";
+                    nots.push(not);
+                    not.length()
+                }
+                _ => break,
+            };
+            if length == rest.len() {
+                self.plan.negation.inversions = nots.len();
+                return Ok(Some(Runner::Tool(&builtins::PrintEnv, Execution::Builtin)));
+            }
+            self.plan.program += length;
+        }
+        let expects_crash = nots.contains(&Not::Crash);
+        let runner = self.builtin(is_alone, expects_crash)?;
+        if !expects_crash {
+            self.plan.negation.inversions = nots.len();
+        } else if self.plan.negation.has_bang {
+            return Err("Error: '!' cannot be combined with 'not --crash'".to_owned());
+        } else if self.shell.tools.helpers || runner.is_some() {
+            nots.into_iter().for_each(|not| self.push_not_program(not));
+        } else {
+            self.plan.launcher = nots.iter().flat_map(|not| not.words()).map(Into::into).collect();
+        }
+        Ok(runner)
+    }
+
+    fn builtin(&self, is_alone: bool, expects_crash: bool) -> Result<Option<Runner<'a>>, String> {
+        let Some(name) = self.rest()[0].to_str() else { return Ok(None) };
+        let runner = match name {
+            "cat" => return Ok(Some(Runner::Tool(&builtins::Cat, Execution::Builtin))),
+            "diff" => return Ok(Some(Runner::Tool(&builtins::Diff, Execution::Builtin))),
+            "echo" if !is_alone => return Ok(None),
+            "echo" | "@echo" => Runner::Echo,
+            _ => match builtins::state_builtin(name) {
+                Some(builtin) => Runner::State(builtin),
+                None => return Ok(None),
+            },
+        };
+        if self.plan.env.is_some() {
+            Err(format!("Error: 'env' cannot call '{name}'"))
+        } else if expects_crash {
+            Err(format!("Error: 'not --crash' cannot call '{name}'"))
+        } else if !is_alone {
+            Err(format!("Unsupported: '{name}' cannot be part of a pipeline"))
+        } else {
+            Ok(Some(runner))
+        }
+    }
+
+    /// Takes the `not` and `env` programs, whose work the shell can do without spawning them.
+    fn program_prefixes(&mut self) {
+        while self.shell.tools.helpers {
+            let rest = self.rest();
+            let length = match self.helper_name() {
+                Some("not") => {
+                    let not = Not::parse(&rest[1..]);
+                    if not.length() == rest.len() {
+                        return;
+                    }
+                    self.push_not_program(not);
+                    not.length()
+                }
+                Some("env") => {
+                    let assignments = rest[1..].iter().map_while(|word| assignment(word));
+                    let length = 1 + assignments.clone().count();
+                    // The real program gets the options, and its own way of failing.
+                    if rest.get(length).is_none_or(|next| !self.runs_in_process(next)) {
+                        return;
+                    }
+                    assignments.for_each(|(name, value)| self.env_mut().set(name, value));
+                    length
+                }
+                _ => return,
+            };
+            self.plan.program += length;
+        }
+    }
+
+    fn push_not_program(&mut self, not: Not) {
+        if not == Not::Crash {
+            not::quieten_crash(self.env_mut());
+        }
+        self.plan.negation.programs.push(not);
+    }
+
+    fn runs_in_process(&self, program: &OsStr) -> bool {
+        let name = tool_name(program);
+        name.is_some_and(|name| name == "not" || self.shell.tools.find(name).is_some())
+    }
+
+    /// The program's name, if it is the one that `PATH` offers and not a test's own namesake.
+    fn helper_name(&self) -> Option<&'b str> {
+        let program = self.rest()[0].as_os_str();
+        let name = tool_name(program)?;
+        let is_usual = name == program || {
+            let folder = Path::new(program).parent()?;
+            matches!(name.to_str()?, "not" | "count" | "split-file")
+                && std::env::split_paths(self.search_path()).any(|known| known == folder)
+        };
+        name.to_str().filter(|_| is_usual)
+    }
+
+    fn tool_or_program(&self) -> Runner<'a> {
+        let argv = self.rest();
+        if let Some(launcher) = self.plan.launcher.first() {
+            return self.find_program(launcher).map_or(Runner::Missing, Runner::Program);
+        }
+        let program = || self.find_program(&argv[0]).map(Runner::Program);
+        let tools = self.shell.tools;
+        let added = tool_name(&argv[0]).and_then(|name| tools.find(name));
+        let helper = || helpers::find(self.helper_name().filter(|_| tools.helpers)?);
+        let (tool, execution) = match (added, added.is_none().then(helper).flatten()) {
+            (Some(tool), _) => (tool, Execution::InProcess),
+            (_, Some(helper)) => (helper, Execution::Builtin),
+            _ => return program().unwrap_or(Runner::Missing),
+        };
+        let refuse = |why| Runner::Refused(format!("the built-in {} {why}", argv[0].display()));
+        match tool.claim(argv) {
+            Claim::Refuse(reason) => Runner::Refused(reason),
+            Claim::Spawn => program().unwrap_or(Runner::Missing),
+            _ if added.is_some() && self.plan.negation.programs.contains(&Not::Crash) => {
+                refuse("cannot stand in for a program under 'not --crash'")
+            }
+            _ if argv[1..].iter().any(|word| names_own_stream(word)) => {
+                program().unwrap_or_else(|| refuse("has no /dev/stdin, /dev/stdout or /dev/fd"))
+            }
+            _ if added.is_none() && !self.shell.state.limits.is_empty() => {
+                program().unwrap_or_else(|| refuse("cannot obey umask or ulimit"))
+            }
+            _ => Runner::Tool(tool, execution),
+        }
+    }
+
+    /// After `env -i`, lit falls back on the shell's own `PATH`.
+    fn search_path(&self) -> &OsStr {
+        let path = self.env().get("PATH").or_else(|| self.shell.state.env.get("PATH"));
+        path.filter(|path| !path.is_empty()).unwrap_or(platform::DEFAULT_PATH.as_ref())
+    }
+
+    fn find_program(&self, name: &OsStr) -> Option<PathBuf> {
+        find_program(name, self.search_path(), &self.shell.state.cwd)
+    }
+}
+
+/// Looks for a program with a test's own `PATH` and directory.
+pub(crate) fn find_program(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+    let path = if name.as_encoded_bytes().contains(&b'/') {
+        Some(cwd.join(name)).filter(|path| path.is_file())
+    } else {
+        let mut paths = std::env::split_paths(search_path).map(|dir| cwd.join(dir).join(name));
+        paths.find(|path| platform::is_executable(path))
+    };
+    // The child changes its directory before the path is used.
+    path.and_then(|path| if path.is_absolute() { Some(path) } else { path.canonicalize().ok() })
+}
+
+/// Splits `NAME=VALUE`.
+fn assignment(word: &OsStr) -> Option<(OsString, OsString)> {
+    let (name, value) = word.as_encoded_bytes().split_once_str("=")?;
+    let is_name = name.first().is_some_and(|first| *first != b'-');
+    is_name.then(|| (os_string(name.to_vec()), os_string(value.to_vec())))
+}
+
+/// The name by which a tool may stand in for a program. `./opt` is a test's own file.
+fn tool_name(program: &OsStr) -> Option<&OsStr> {
+    match program.as_encoded_bytes() {
+        [b'/', ..] => Path::new(program).file_name(),
+        bytes => (!bytes.contains(&b'/')).then_some(program),
+    }
+}
+
+/// Whether a word names a stream that, for a tool in this process, would be the runner's own.
+pub(crate) fn names_own_stream(word: &OsStr) -> bool {
+    let word = word.as_encoded_bytes();
+    let path = word.rsplit_once_str("=").map_or(word, |(_, value)| value);
+    let prefixes: [&[u8]; 3] = [b"/dev/std", b"/dev/fd/", b"/proc/self/"];
+    prefixes.iter().any(|prefix| path.starts_with(prefix))
+}

@@ -1,0 +1,108 @@
+//! Turns a word into arguments: globs, and lit's `%{readfile:PATH}`.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use glob::{MatchOptions, Pattern};
+
+use crate::lex::Word;
+use crate::platform::{self, os_string};
+use crate::protect::decode;
+
+/// More than any system accepts in one argument.
+const READFILE_LIMIT: u64 = 16 << 20;
+
+/// The word as one argument, with nothing expanded.
+pub(crate) fn literal(word: &Word<'_>) -> OsString {
+    os_string(decode(&word.text))
+}
+
+/// Appends the arguments that a word stands for in lit's shell.
+pub(crate) fn expand(word: &Word<'_>, cwd: &Path, argv: &mut Vec<OsString>) -> Result<(), String> {
+    if word.is_glob {
+        argv.extend(glob(word, cwd));
+    } else {
+        argv.push(os_string(read_files(decode(&word.text), cwd)?));
+    }
+    Ok(())
+}
+
+/// The sorted paths that a word matches, or else the word itself. As in lit, they are absolute.
+pub(crate) fn glob(word: &Word<'_>, cwd: &Path) -> Vec<OsString> {
+    let root = if word.text.starts_with('/') { Path::new("/") } else { cwd };
+    let mut paths = vec![root.to_owned()];
+    for component in word.text.split('/') {
+        if component.contains(['*', '?', '[']) {
+            let pattern = component_pattern(component);
+            paths = paths.iter().flat_map(|folder| matches_in(folder, &pattern)).collect();
+        } else {
+            let name = os_string(decode(component));
+            paths.iter_mut().for_each(|path| path.push(&name));
+        }
+    }
+    paths.retain(|path| path.symlink_metadata().is_ok());
+    let mut matches: Vec<_> = paths.into_iter().map(PathBuf::into_os_string).collect();
+    matches.sort();
+    if matches.is_empty() { vec![literal(word)] } else { matches }
+}
+
+/// Names are matched in their protected form, so that a path's own `*` or `[` is no wildcard.
+fn component_pattern(component: &str) -> Pattern {
+    let mut pattern = String::new();
+    let mut rest = component;
+    while let Some(character) = rest.chars().next() {
+        let class_end = rest.strip_prefix("[!").or(rest.strip_prefix('[')).and_then(|class| {
+            let first = class.chars().next()?.len_utf8();
+            Some(rest.len() - class.len() + first + class[first..].find(']')? + 1)
+        });
+        let (piece, after) = rest.split_at(class_end.unwrap_or(character.len_utf8()));
+        match piece {
+            // The `glob` crate gives `**` a meaning that Python does not.
+            "*" if pattern.ends_with('*') => {}
+            "*" | "?" => pattern.push_str(piece),
+            _ if class_end.is_some() => pattern.push_str(piece),
+            _ => pattern.push_str(&crate::protect(&os_string(decode(piece)))),
+        }
+        rest = after;
+    }
+    Pattern::new(&pattern).unwrap_or_default()
+}
+
+fn matches_in(folder: &Path, pattern: &Pattern) -> Vec<PathBuf> {
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| pattern.matches_with(&crate::protect(&entry.file_name()), options))
+        .map(|entry| entry.path())
+        .collect()
+}
+
+fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, String> {
+    if !word.contains(&b'%') {
+        return Ok(word);
+    }
+    let (mut expanded, mut rest) = (Vec::new(), word.as_slice());
+    while let Some((before, after)) = rest.split_once_str("%{readfile:")
+        && let Some((name, after)) = after.split_once_str("}")
+    {
+        expanded.extend_from_slice(before);
+        let path = cwd.join(os_string(name.to_vec()));
+        let read = |file: File| file.take(READFILE_LIMIT + 1).read_to_end(&mut expanded);
+        let problem = match File::open(&path).and_then(read) {
+            Ok(size) if size as u64 > READFILE_LIMIT => Some("is too large".to_owned()),
+            Ok(_) => None,
+            Err(_) if !path.exists() => Some("does not exist".to_owned()),
+            Err(error) => Some(format!("is unreadable ({})", platform::describe(&error))),
+        };
+        if let Some(problem) = problem {
+            let path = path.display();
+            return Err(format!("File specified in readfile substitution {problem}: {path}"));
+        }
+        rest = after;
+    }
+    expanded.extend_from_slice(rest);
+    Ok(expanded)
+}

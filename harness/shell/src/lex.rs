@@ -1,0 +1,155 @@
+//! Splits a line into words and operators, as lit's internal shell does.
+//!
+//! That shell knows quotes and backslashes, but no variables, comments or subshells. The lexer
+//! also notes whether bash would have split the line in the same way.
+
+use std::borrow::Cow;
+
+/// A word, without its quotes. Protected bytes are still stand-ins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Word<'a> {
+    pub text: Cow<'a, str>,
+    /// Whether it has a `*` or `?` outside quotes.
+    pub is_glob: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Token<'a> {
+    Word(Word<'a>),
+    /// One of `;`, `&`, `&&`, `|` and `||`.
+    Separator(&'static str),
+    /// A redirection's operator, and the descriptor written before it.
+    Redirect(Option<u32>, &'static str),
+}
+
+const SEPARATORS: [&str; 5] = ["&&", "||", "&", "|", ";"];
+const REDIRECTS: [&str; 6] = ["&>", ">&", ">>", "<&", ">", "<"];
+
+pub(crate) struct Lexer<'a> {
+    rest: &'a str,
+    /// Whether bash would have read everything so far in the same way.
+    pub same_in_bash: bool,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(line: &'a str) -> Self {
+        Self { rest: line, same_in_bash: true }
+    }
+
+    pub fn next_token(&mut self) -> Result<Option<Token<'a>>, String> {
+        let text = self.rest.trim_start_matches(is_blank);
+        let blanks = &self.rest[..self.rest.len() - text.len()];
+        self.same_in_bash &= blanks.bytes().all(|byte| matches!(byte, b' ' | b'\t'));
+        self.rest = text;
+        let Some(first) = text.chars().next() else { return Ok(None) };
+        if is_operator(first) {
+            return Ok(Some(match self.take_any(&REDIRECTS) {
+                Some(operator) => Token::Redirect(None, operator),
+                None => Token::Separator(self.take_any(&SEPARATORS).expect("an operator is next")),
+            }));
+        }
+        let word = self.word()?;
+        if self.rest.starts_with(['<', '>'])
+            && word.text.bytes().all(|byte| byte.is_ascii_digit())
+            && let Ok(descriptor) = word.text.parse()
+        {
+            // Lit takes even a quoted number for a descriptor.
+            self.same_in_bash &= matches!(word.text, Cow::Borrowed(_));
+            let operator = self.take_any(&REDIRECTS).expect("a redirection is next");
+            return Ok(Some(Token::Redirect(Some(descriptor), operator)));
+        }
+        Ok(Some(Token::Word(word)))
+    }
+
+    fn take_any(&mut self, operators: &[&'static str]) -> Option<&'static str> {
+        let operator = operators.iter().find(|operator| self.rest.starts_with(**operator))?;
+        self.rest = &self.rest[operator.len()..];
+        Some(operator)
+    }
+
+    fn take_char(&mut self) -> Option<char> {
+        let mut characters = self.rest.chars();
+        let character = characters.next();
+        self.rest = characters.as_str();
+        character
+    }
+
+    fn word(&mut self) -> Result<Word<'a>, String> {
+        self.same_in_bash &= !self.rest.starts_with(['#', '\\']);
+        let mut word = Word { text: Cow::Borrowed(""), is_glob: false };
+        // Lit keeps a backslash that begins a word, and lets it escape nothing.
+        if let Some(rest) = self.rest.strip_prefix('\\') {
+            (word.text, self.rest) = (Cow::Borrowed("\\"), rest);
+        }
+        let mut has_quoted_wildcard = false;
+        loop {
+            let bare = self.bare_text(&mut word.is_glob);
+            match &mut word.text {
+                Cow::Borrowed("") => word.text = Cow::Borrowed(bare),
+                text => text.to_mut().push_str(bare),
+            }
+            if !self.rest.starts_with(['\'', '"', '\\']) {
+                break;
+            }
+            let text = word.text.to_mut();
+            match self.take_char() {
+                Some('\\') => {
+                    self.same_in_bash &= !self.rest.is_empty() && !self.rest.starts_with('\n');
+                    text.extend(self.take_char());
+                }
+                quote => {
+                    let start = text.len();
+                    self.quoted(quote, text);
+                    has_quoted_wildcard |= text[start..].contains(['*', '?']);
+                }
+            }
+        }
+        if word.is_glob && has_quoted_wildcard {
+            return Err(format!("'{}' has wildcards both inside and outside quotes", word.text));
+        }
+        Ok(word)
+    }
+
+    /// Takes text up to a quote, a backslash or the end of the word.
+    fn bare_text(&mut self, is_glob: &mut bool) -> &'a str {
+        let end = self.rest.find(|character| {
+            match character {
+                '\'' | '"' | '\\' => return true,
+                '*' | '?' => (*is_glob, self.same_in_bash) = (true, false),
+                '$' | '`' | '(' | ')' | '{' | '}' | '[' | '~' => self.same_in_bash = false,
+                _ => {}
+            }
+            is_operator(character) || is_blank(character)
+        });
+        let (bare, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        self.rest = rest;
+        bare
+    }
+
+    /// Takes the rest of a quoted string. As in lit, the end of the line also closes it.
+    fn quoted(&mut self, quote: Option<char>, text: &mut String) {
+        let is_double = quote == Some('"');
+        while let Some(character) = self.take_char() {
+            match character {
+                _ if Some(character) == quote => return,
+                '\\' if is_double && self.rest.starts_with(['"', '\\', '$']) => {
+                    text.extend(self.take_char());
+                }
+                _ => {
+                    self.same_in_bash &= !(is_double && matches!(character, '$' | '`' | '\n'));
+                    text.push(character);
+                }
+            }
+        }
+        self.same_in_bash = false;
+    }
+}
+
+fn is_operator(character: char) -> bool {
+    matches!(character, '|' | '&' | ';' | '<' | '>')
+}
+
+/// Python's idea of white space.
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\x1c'..='\x1f')
+}

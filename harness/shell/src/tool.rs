@@ -1,0 +1,185 @@
+//! Programs that run inside this process, and what they are given in place of a process.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
+
+use crate::{Env, Outcome, Status, platform};
+
+/// A program that runs inside this process, on many threads at once.
+///
+/// It must reach its directory, environment and streams only through the [`Invocation`].
+pub trait Tool: Send + Sync {
+    /// Decides, before anything in the pipeline has run, what to do with a command line.
+    fn claim(&self, _argv: &[OsString]) -> Claim {
+        Claim::Accept
+    }
+
+    /// Runs a command line that it accepted. A long loop should poll [`Invocation::cancel`].
+    fn run(&self, call: &mut Invocation<'_>) -> Result<Finished, Stop>;
+}
+
+/// What a [`Tool`] does with a command line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Claim {
+    /// Runs it.
+    Accept,
+    /// Leaves it to the real program.
+    Spawn,
+    /// Ends the test as unsupported, for this reason.
+    Refuse(String),
+}
+
+/// Why a [`Tool`] has no exit status to give.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// It met something that it does not support. The test ends as unsupported.
+    Refused(String),
+    /// It saw the cancellation flag.
+    Cancelled,
+}
+
+/// How a [`Tool`] ended.
+#[derive(Debug)]
+pub struct Finished {
+    pub(crate) status: Status,
+    pub(crate) detail: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Finished {
+    /// With this exit status.
+    pub fn new(code: u8) -> Self {
+        Self { status: Status::Exited(code.into()), detail: None }
+    }
+
+    /// As a program that calls `abort` does, for a tool that stands in for one.
+    pub fn aborted() -> Self {
+        Self { status: Status::Signaled(platform::SIGABRT), detail: None }
+    }
+
+    /// Adds a value for [`CommandRecord::detail`](crate::CommandRecord::detail) to return.
+    pub fn with_detail(self, detail: impl Any + Send + Sync) -> Self {
+        Self { detail: Some(Arc::new(detail)), ..self }
+    }
+}
+
+/// One call of a [`Tool`].
+///
+/// A tool may ignore failed writes: the shell remembers them, and the command cannot succeed.
+#[non_exhaustive]
+pub struct Invocation<'a> {
+    /// The command line, beginning with the program's name as it was written.
+    pub argv: &'a [OsString],
+    /// The directory that relative paths start from.
+    pub cwd: &'a Path,
+    /// The environment variables.
+    pub env: &'a Env,
+    /// Set when the test has timed out or the run is interrupted.
+    pub cancel: &'a AtomicBool,
+    pub(crate) streams: &'a mut dyn Streams,
+}
+
+impl Invocation<'_> {
+    /// Takes all of standard input. Another tool's output is moved, not copied.
+    pub fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
+        self.streams.read_stdin()
+    }
+
+    /// Standard output. After `2>&1`, it and standard error are one ordered stream.
+    pub fn stdout(&mut self) -> &mut dyn Write {
+        self.streams.stdout()
+    }
+
+    /// Standard error.
+    pub fn stderr(&mut self) -> &mut dyn Write {
+        self.streams.stderr()
+    }
+
+    /// Whether standard error is a terminal, which it never is within a test.
+    pub fn stderr_is_terminal(&self) -> bool {
+        self.streams.stderr_is_terminal()
+    }
+
+    /// Where a path from the command line is.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.cwd.join(path)
+    }
+}
+
+/// The three standard streams of an [`Invocation`].
+pub(crate) trait Streams {
+    fn read_stdin(&mut self) -> io::Result<Vec<u8>>;
+    fn stdout(&mut self) -> &mut dyn Write;
+    fn stderr(&mut self) -> &mut dyn Write;
+    fn stderr_is_terminal(&self) -> bool {
+        false
+    }
+}
+
+/// The programs that a shell runs in-process. Build one for a run or a suite, and share it.
+#[derive(Clone, Default)]
+pub struct Toolbox {
+    tools: Vec<(OsString, Arc<dyn Tool>)>,
+    pub(crate) helpers: bool,
+}
+
+impl Toolbox {
+    /// A toolbox with `not`, `count` and `split-file`. The default one spawns the real programs.
+    pub fn with_helpers() -> Self {
+        Self { helpers: true, ..Self::default() }
+    }
+
+    /// Offers `tool` every command whose program is `name`, alone or at an absolute path.
+    pub fn add(&mut self, name: impl Into<OsString>, tool: Arc<dyn Tool>) {
+        let name = name.into();
+        self.tools.retain(|(known, _)| *known != name);
+        self.tools.push((name, tool));
+    }
+
+    pub(crate) fn find(&self, name: &OsStr) -> Option<&dyn Tool> {
+        self.tools.iter().find(|(known, _)| known == name).map(|(_, tool)| tool.as_ref())
+    }
+}
+
+thread_local! {
+    static IN_TOOL: Cell<bool> = const { Cell::new(false) };
+    static LAST_PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Runs a tool, and turns each way in which it can give no exit status into an outcome.
+pub(crate) fn run_guarded(tool: &dyn Tool, call: &mut Invocation<'_>) -> Result<Finished, Outcome> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(record_panics_of_tools);
+
+    let was_in_tool = IN_TOOL.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(|| tool.run(call)));
+    IN_TOOL.set(was_in_tool);
+    match result {
+        Ok(Ok(finished)) => Ok(finished),
+        Ok(Err(Stop::Refused(reason))) => Err(Outcome::Refused(reason)),
+        Ok(Err(Stop::Cancelled)) => Err(Outcome::Cancelled),
+        Err(_) => {
+            let report = LAST_PANIC.take().unwrap_or_else(|| "panicked".to_owned());
+            Err(Outcome::Panicked(format!("{} {report}", call.argv[0].display())))
+        }
+    }
+}
+
+/// Keeps a tool's panic for its test's report. Other panics are printed as before.
+fn record_panics_of_tools() {
+    let previous = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if IN_TOOL.get() {
+            LAST_PANIC.set(Some(info.to_string().replacen(":\n", ": ", 1)));
+        } else {
+            previous(info);
+        }
+    }));
+}
