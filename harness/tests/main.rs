@@ -3,6 +3,7 @@
 mod analyzer;
 mod filecheck;
 mod gate;
+mod install;
 mod ir;
 mod mir;
 mod runner;

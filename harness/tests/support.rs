@@ -106,6 +106,11 @@ impl Scratch {
         self.0.path()
     }
 
+    /// Leaves the folder behind, for a look at a failure.
+    pub fn keep(self) -> PathBuf {
+        self.0.keep()
+    }
+
     /// Writes a file, with any folders above it, and returns its path.
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path().join(name);
