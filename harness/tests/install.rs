@@ -95,10 +95,6 @@ fn make_upstream_checks_out_only_the_directory_and_runs_it_as_its_release() {
     let (Some(git), Some(make)) = (program("git"), program("make")) else { return };
     let scratch = Scratch::new();
     scratch.copy(&repository("suites/cycles"), "origin/llvm/test/Analysis/UniformityAnalysis");
-    fs::remove_file(
-        scratch.path().join("origin/llvm/test/Analysis/UniformityAnalysis/wavelit.toml"),
-    )
-    .ok();
     scratch.write("origin/cmake/Modules/LLVMVersion.cmake", "set(LLVM_VERSION_MAJOR 22)\n");
     scratch.write("origin/clang/README", "not wanted\n");
     for step in [
