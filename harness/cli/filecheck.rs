@@ -1,8 +1,71 @@
-//! `wavelit filecheck`.
+//! `wavelit filecheck`: the library's command, on the process's own files and streams.
 
-use std::ffi::OsString;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-pub fn main(_arguments: &[OsString]) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not available yet")
+use wavelit_filecheck::{Command, Host};
+
+/// The most that is read from one file or from standard input, which may be endless.
+const MAX_INPUT_BYTES: u64 = 2 << 30;
+
+pub fn main(arguments: &[OsString]) -> anyhow::Result<ExitCode> {
+    let invoked_as = env::args_os().next().unwrap_or_default();
+    let is_linked = Path::new(&invoked_as).file_stem().is_some_and(|name| name == "FileCheck");
+    let outcome = Command::new(arguments)
+        .program(if is_linked { &invoked_as } else { OsStr::new("wavelit filecheck") })
+        .environment_options(env::var_os("FILECHECK_OPTS").as_deref())
+        .colour(wants_colour())
+        .keep_run(true)
+        .run(&mut Process { stdout: io::stdout(), stderr: io::stderr() })?;
+    let status = outcome.status;
+    // Exiting frees a large run faster than dropping it does.
+    std::mem::forget(outcome);
+    Ok(ExitCode::from(status))
+}
+
+fn wants_colour() -> bool {
+    io::stderr().is_terminal()
+        && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && env::var_os("TERM").is_some_and(|name| name != "dumb")
+}
+
+struct Process {
+    stdout: io::Stdout,
+    stderr: io::Stderr,
+}
+
+impl Host for Process {
+    fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = File::open(path)?;
+        read_within_limit(&file, file.metadata()?.len())
+    }
+
+    fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
+        read_within_limit(io::stdin(), 0)
+    }
+
+    fn stdout(&mut self) -> &mut dyn Write {
+        &mut self.stdout
+    }
+
+    fn stderr(&mut self) -> &mut dyn Write {
+        &mut self.stderr
+    }
+}
+
+fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("larger than {} GiB", MAX_INPUT_BYTES >> 30));
+    if expected_size >= MAX_INPUT_BYTES {
+        return Err(too_large());
+    }
+    let mut text = Vec::new();
+    text.try_reserve_exact(expected_size as usize)?;
+    match reader.take(MAX_INPUT_BYTES).read_to_end(&mut text)? as u64 {
+        MAX_INPUT_BYTES => Err(too_large()),
+        _ => Ok(text),
+    }
 }

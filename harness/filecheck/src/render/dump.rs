@@ -1,0 +1,266 @@
+//! Prints the input with annotations under its lines.
+//!
+//! An annotation stays one record however many lines it covers, and lines that the filter leaves
+//! out are never visited, so the cost follows the size of the output and not of the input.
+
+use std::ops::RangeInclusive;
+
+use super::annotation::{Annotation, Marker};
+use super::painter::{Painter, Style};
+use crate::check_file::{CheckFile, DirectiveId, DirectiveKind, Origin};
+use crate::options::Verbosity;
+use crate::run::CheckRun;
+use crate::source::Source;
+
+/// The height of the ellipsis. Lines that would take no more room are printed instead.
+const ELLIPSIS_LINES: usize = 3;
+/// Keeps the line numbers of the input and of the check file from lining up.
+const LABEL_PADDING: usize = 3;
+
+/// Which lines are shown, from fewest to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DumpFilter {
+    Error,
+    Annotation,
+    AnnotationFull,
+    All,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DumpSettings {
+    pub filter: DumpFilter,
+    /// Lines to show before and after each that the filter selects.
+    pub context: usize,
+}
+
+/// An annotation, placed on lines and columns.
+struct Mark {
+    label: String,
+    marker: Marker,
+    lead: u8,
+    note: Vec<u8>,
+    lines: RangeInclusive<usize>,
+    start_column: usize,
+    /// The column after the mark on its last line.
+    end_column: usize,
+}
+
+impl Mark {
+    fn columns(&self, line: usize) -> std::ops::Range<usize> {
+        let start = if line == *self.lines.start() { self.start_column } else { 1 };
+        start..if line == *self.lines.end() { self.end_column } else { usize::MAX }
+    }
+}
+
+pub(super) fn print(
+    painter: &mut Painter,
+    run: &CheckRun,
+    annotations: Vec<Annotation>,
+    settings: DumpSettings,
+) {
+    let (checks, input) = (run.checks(), run.input());
+    let check_name = match checks.source().name().as_os_str().as_encoded_bytes() {
+        b"<stdin>" => b"-",
+        name => name,
+    };
+    let input_name = input.name().as_os_str().as_encoded_bytes();
+    painter.text([b"\nInput file: ", input_name, b"\nCheck file: ", check_name].concat());
+    painter.text("\n\n-dump-input=help explains the following input dump.\n\nInput was:\n<<<<<<\n");
+
+    let marks = place(checks, input, annotations);
+    let mut waiting: Vec<_> = (0..marks.len()).collect();
+    waiting.sort_by_key(|&index| std::cmp::Reverse(marks[index].lines.start()));
+    let label_widths = marks.iter().map(|mark| mark.label.len());
+    let width = label_widths.fold(input.line_count().to_string().len(), usize::max) + LABEL_PADDING;
+    let highlights = checks.options.verbosity > Verbosity::Errors;
+    let mut dump =
+        Dump { painter, input, marks: &marks, waiting, current: Vec::new(), width, highlights };
+
+    let input_lines = if input.text().is_empty() { 0 } else { input.line_count() };
+    let last_line = marks.iter().map(|mark| *mark.lines.end()).fold(input_lines, usize::max);
+    let mut next = 1;
+    for shown in shown_lines(&marks, settings) {
+        dump.elide(next, *shown.start());
+        let end = last_line.min(*shown.end());
+        (next.max(*shown.start())..=end).for_each(|line| dump.line(line));
+        next = next.max(end + 1);
+    }
+    dump.elide(next, last_line + 1);
+    painter.text(">>>>>>\n");
+}
+
+/// The lines that the filter and its context show, in order of start. Ranges may overlap.
+fn shown_lines(marks: &[Mark], settings: DumpSettings) -> Vec<RangeInclusive<usize>> {
+    let DumpSettings { filter, context } = settings;
+    if filter == DumpFilter::All {
+        return vec![1..=usize::MAX];
+    }
+    let selected = marks.iter().filter(|mark| filter != DumpFilter::Error || mark.marker.is_error);
+    let with_context = |mark: &Mark| {
+        let first = *mark.lines.start();
+        let last = if filter == DumpFilter::AnnotationFull { *mark.lines.end() } else { first };
+        first.saturating_sub(context).max(1)..=last.saturating_add(context)
+    };
+    let mut shown: Vec<_> = selected.map(with_context).collect();
+    shown.sort_by_key(|lines| *lines.start());
+    shown
+}
+
+fn place(checks: &CheckFile, input: &Source, annotations: Vec<Annotation>) -> Vec<Mark> {
+    // For each directive, how many annotations it has, and how many have been labelled.
+    let mut counts = vec![(0, 0); checks.directives.len()];
+    for annotation in &annotations {
+        counts[annotation.directive.index()].0 += 1;
+    }
+    let place = |Annotation { directive, marker, span, note }| {
+        let (total, labelled) = &mut counts[directive.index()];
+        let mut label = label(checks, directive);
+        if *total > 1 {
+            label += &format!("'{labelled}");
+            *labelled += 1;
+        }
+        // A note that is about no text in particular has no mark.
+        let lead = if note.is_some() && span.is_empty() { b' ' } else { marker.lead };
+        let (first, start_column) = (input.line_number(span.start), input.column(span.start));
+        let (last, end_column) = match (input.line_number(span.end), input.column(span.end)) {
+            (last, column) if last == first => (last, column.max(start_column + 1)),
+            (last, 1) => (last - 1, usize::MAX),
+            end => end,
+        };
+        let note = note.unwrap_or_else(|| marker.note.into());
+        Mark { label, marker, lead, note, lines: first..=last, start_column, end_column }
+    };
+    annotations.into_iter().map(place).collect()
+}
+
+fn label(checks: &CheckFile, id: DirectiveId) -> String {
+    let directive = &checks[id];
+    let kind = match directive.kind {
+        DirectiveKind::Plain if directive.count > 1 => "count".to_owned(),
+        DirectiveKind::Plain => "check".to_owned(),
+        DirectiveKind::EndOfInput => "eof".to_owned(),
+        kind => kind.suffix()[1..].to_ascii_lowercase(),
+    };
+    match directive.origin {
+        Origin::Implicit(index) => format!("{kind}:imp{}", index + 1),
+        _ => format!("{kind}:{}", directive.line),
+    }
+}
+
+struct Dump<'a, 'p> {
+    painter: &'a mut Painter<'p>,
+    input: &'a Source,
+    marks: &'a [Mark],
+    /// The marks that start after the current line, the next one last.
+    waiting: Vec<usize>,
+    /// The marks on the current line, in the order in which they were made.
+    current: Vec<usize>,
+    /// Of the column of labels and line numbers.
+    width: usize,
+    /// Whether text that no directive matched stands out.
+    highlights: bool,
+}
+
+impl Dump<'_, '_> {
+    /// Leaves out the lines from `start` up to `end`.
+    fn elide(&mut self, start: usize, end: usize) {
+        let marks = self.marks;
+        let overlap = |index: &usize| {
+            let lines = &marks[*index].lines;
+            end.min(lines.end() + 1).saturating_sub(start.max(*lines.start()))
+        };
+        let starting = self.waiting.iter().rev().take_while(|&&i| *marks[i].lines.start() < end);
+        let annotation_lines: usize = self.current.iter().chain(starting).map(overlap).sum();
+        if end.saturating_sub(start) + annotation_lines <= ELLIPSIS_LINES {
+            return (start..end).for_each(|line| self.line(line));
+        }
+        for _ in 0..ELLIPSIS_LINES {
+            self.painter.styled(Style::BLACK, format!("{:>1$}", ".", self.width));
+            self.painter.text("\n");
+        }
+    }
+
+    fn line(&mut self, number: usize) {
+        let marks = self.marks;
+        while let Some(index) = self.waiting.pop_if(|index| *marks[*index].lines.start() <= number)
+        {
+            self.current.push(index);
+        }
+        self.current.retain(|&index| number <= *marks[index].lines.end());
+        self.current.sort_unstable();
+
+        let text = &self.input[self.input.line(number)];
+        self.painter.styled(Style::BLACK, format!("{number:>0$}: ", self.width));
+        self.input_text(number, text);
+        for index in 0..self.current.len() {
+            self.mark(&marks[self.current[index]], number, text.len());
+        }
+    }
+
+    /// Prints a line of input, with a space for its newline.
+    fn input_text(&mut self, number: usize, text: &[u8]) {
+        self.painter.style(Style::BOLD);
+        if self.highlights && self.painter.has_colour() {
+            self.highlighted_text(number, text);
+        } else if let Some(text) = text.strip_suffix(b"\n") {
+            self.painter.text(text);
+            self.painter.text(" ");
+        } else {
+            self.painter.text(text);
+        }
+        self.painter.style(Style::RESET);
+        self.painter.text("\n");
+    }
+
+    fn highlighted_text(&mut self, number: usize, text: &[u8]) {
+        let mut matched = vec![false; text.len()];
+        let marks = self.current.iter().map(|&index| &self.marks[index]);
+        for mark in marks.filter(|mark| mark.marker == Marker::MATCH) {
+            let columns = mark.columns(number);
+            let covered = matched.iter_mut().take(columns.end - 1).skip(columns.start - 1);
+            covered.for_each(|matched| *matched = true);
+        }
+        self.painter.style(Style::ON_CYAN);
+        let mut was_matched = false;
+        for (&byte, is_matched) in text.iter().zip(matched) {
+            if is_matched != was_matched {
+                self.painter.style(if is_matched { Style::RESET } else { Style::ON_CYAN });
+                was_matched = is_matched;
+            }
+            self.painter.text([if byte == b'\n' { b' ' } else { byte }]);
+        }
+    }
+
+    fn mark(&mut self, mark: &Mark, line: usize, line_width: usize) {
+        let (columns, is_first) = (mark.columns(line), line == *mark.lines.start());
+        let end = columns.end.min(line_width + 1).max(columns.start + 1);
+        self.painter.style(mark.marker.style);
+        self.painter.text(&mark.label);
+        self.painter.fill(b' ', self.width - mark.label.len() + ": ".len() + columns.start - 1);
+        self.painter.text([if is_first { mark.lead } else { b'~' }]);
+        self.painter.fill(b'~', end - columns.start - 1);
+        if is_first && !mark.note.is_empty() {
+            self.painter.fill(b' ', (line_width + 1).saturating_sub(end) + 1);
+            self.painter.text(&mark.note);
+        }
+        self.painter.text("\n");
+        self.painter.style(Style::RESET);
+    }
+}
+
+/// The text of `--dump-input=help`.
+pub(crate) fn dump_help(painter: &mut Painter) {
+    painter.text(include_str!("dump_help.txt"));
+    let colours = [
+        (Style::GREEN, "success"),
+        (Style::RED, "error"),
+        (Style::MAGENTA, "fuzzy match"),
+        (Style::CYAN, "discarded match"),
+        (Style::ON_CYAN, "unmatched input"),
+    ];
+    for (index, (style, meaning)) in colours.into_iter().enumerate() {
+        painter.text(if index == 0 { "  - colors " } else { ", " });
+        painter.styled(style, meaning);
+    }
+    painter.text("\n");
+}

@@ -1,0 +1,279 @@
+//! Named text in the form that patterns are matched in, and positions within it.
+//!
+//! That canonical form has `\n` for each `\r\n` and, unless whitespace is strict, one space for
+//! each run of spaces and tabs. No line is added or lost, so line numbers hold in both forms.
+
+use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use memchr::{memchr, memchr_iter, memrchr2};
+
+/// A range of bytes in the text of a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The offset of the first byte.
+    pub start: usize,
+    /// The offset after the last byte.
+    pub end: usize,
+}
+
+impl Span {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start, end }
+    }
+
+    /// The empty span at an offset.
+    pub(crate) fn at(offset: usize) -> Self {
+        Self::new(offset, offset)
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.end - self.start
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+}
+
+/// A check file or an input, in canonical form. Index it with a [`Span`] to get the bytes.
+#[derive(Debug)]
+pub struct Source {
+    name: PathBuf,
+    text: Vec<u8>,
+    /// The text as it was read. Inputs can be huge, so only check files keep it.
+    original: Option<Original>,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+#[derive(Debug)]
+struct Original {
+    text: Vec<u8>,
+    collapsed_blanks: bool,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// Text that is used as it is.
+    pub(crate) fn verbatim(name: impl Into<PathBuf>, text: Vec<u8>) -> Self {
+        Self { name: name.into(), text, original: None, line_starts: OnceLock::new() }
+    }
+
+    /// Brings `text` into canonical form within its own buffer.
+    pub(crate) fn canonical(name: impl Into<PathBuf>, mut text: Vec<u8>, strict: bool) -> Self {
+        drop_carriage_returns(&mut text);
+        if !strict {
+            collapse_blanks(&mut text);
+        }
+        Self::verbatim(name, text)
+    }
+
+    /// Like [`Self::canonical`], but offsets can be mapped back to the text as it was read.
+    pub(crate) fn with_original(name: impl Into<PathBuf>, text: Vec<u8>, strict: bool) -> Self {
+        let source = Self::canonical(name, text.clone(), strict);
+        let original = Original { text, collapsed_blanks: !strict, line_starts: OnceLock::new() };
+        Self { original: Some(original), ..source }
+    }
+
+    /// The name that messages use.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// The canonical text, which all spans refer to.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The number, from 1, of the line that holds `offset`.
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    pub(crate) fn whole(&self) -> Span {
+        Span::new(0, self.text.len())
+    }
+
+    /// How many lines there are, counting a last one that lacks its newline.
+    pub(crate) fn line_count(&self) -> usize {
+        self.line_starts().len() - usize::from(self.text.ends_with(b"\n"))
+    }
+
+    /// A line with its newline, if it has one. Lines past the last are empty.
+    pub(crate) fn line(&self, number: usize) -> Span {
+        let start = |index| self.line_starts().get(index).copied().unwrap_or(self.text.len());
+        Span::new(start(number - 1), start(number))
+    }
+
+    /// The column, from 1, that LLVM reports: a lone `\r` starts the count again.
+    pub(crate) fn column(&self, offset: usize) -> usize {
+        memrchr2(b'\n', b'\r', &self.text[..offset]).map_or(offset + 1, |found| offset - found)
+    }
+
+    /// The text as it was read, where it was kept, and the canonical text otherwise.
+    pub(crate) fn original_text(&self) -> &[u8] {
+        self.original.as_ref().map_or(&self.text, |original| &original.text)
+    }
+
+    /// Where `offset` lies in [`Self::original_text`]. A space maps to the start of its run.
+    pub(crate) fn original_offset(&self, offset: usize) -> usize {
+        let Some(original) = &self.original else { return offset };
+        let line = self.line_number(offset);
+        let mut mapped = original.line_starts.get_or_init(|| line_starts(&original.text))[line - 1];
+        for &byte in &self.text[self.line(line).start..offset] {
+            mapped += match byte {
+                b' ' if original.collapsed_blanks => {
+                    original.text[mapped..].iter().take_while(|&&byte| is_blank(byte)).count()
+                }
+                _ => 1,
+            };
+        }
+        mapped
+    }
+
+    /// The column, from 1, that an editor shows for `offset`.
+    pub(crate) fn original_column(&self, offset: usize) -> usize {
+        let line_start = self.line(self.line_number(offset)).start;
+        self.original_offset(offset) - self.original_offset(line_start) + 1
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| line_starts(&self.text))
+    }
+}
+
+impl Index<Span> for Source {
+    type Output = [u8];
+
+    fn index(&self, span: Span) -> &[u8] {
+        &self.text[span.range()]
+    }
+}
+
+pub(crate) fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+/// Whether text is UTF-16, in which no pattern would match and every `CHECK-NOT` would hold.
+pub(crate) fn is_utf16(text: &[u8]) -> bool {
+    const SAMPLE: usize = 256;
+    /// Fewer code units than this can look like UTF-16 by chance.
+    const LEAST_WITHOUT_MARK: usize = 4;
+
+    let (units, []) = text.as_chunks::<2>() else { return false };
+    let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let sample = || units.iter().take(SAMPLE);
+    matches!(units, [[0xFF, 0xFE] | [0xFE, 0xFF], ..])
+        || units.len() >= LEAST_WITHOUT_MARK
+            && (sample().all(|&[low, high]| high == 0 && is_text(low))
+                || sample().all(|&[high, low]| high == 0 && is_text(low)))
+}
+
+fn line_starts(text: &[u8]) -> Vec<usize> {
+    std::iter::once(0).chain(memchr_iter(b'\n', text).map(|newline| newline + 1)).collect()
+}
+
+fn drop_carriage_returns(text: &mut Vec<u8>) {
+    let Some(mut read) = memchr(b'\r', text) else { return };
+    let mut written = read;
+    while read < text.len() {
+        let end = memchr(b'\r', &text[read + 1..]).map_or(text.len(), |next| read + 1 + next);
+        let start = read + usize::from(text.get(read + 1) == Some(&b'\n'));
+        text.copy_within(start..end, written);
+        written += end - start;
+        read = end;
+    }
+    text.truncate(written);
+}
+
+/// Works on eight bytes at a time, as most such words hold no blank that follows another.
+fn collapse_blanks(text: &mut Vec<u8>) {
+    let (mut read, mut written) = (0, 0);
+    let mut after_blank = false;
+    while let Some(&bytes) = text[read..].first_chunk::<8>() {
+        let word = u64::from_le_bytes(bytes);
+        let tabs = lanes_equal(word, b'\t');
+        let blanks = tabs | lanes_equal(word, b' ');
+        let surplus = blanks & (blanks << 8 | u64::from(after_blank));
+        let word = word + tabs * u64::from(b' ' - b'\t');
+        let output = &mut text[written..written + 8];
+        if surplus == 0 {
+            output.copy_from_slice(&word.to_le_bytes());
+            written += 8;
+        } else {
+            let mut kept = 0;
+            for (byte, is_surplus) in word.to_le_bytes().into_iter().zip(surplus.to_le_bytes()) {
+                output[kept % 8] = byte;
+                kept += usize::from(is_surplus ^ 1);
+            }
+            written += kept;
+        }
+        after_blank = blanks >> 56 != 0;
+        read += 8;
+    }
+    for index in read..text.len() {
+        let blank = is_blank(text[index]);
+        text[written] = if blank { b' ' } else { text[index] };
+        written += usize::from(!(blank && after_blank));
+        after_blank = blank;
+    }
+    text.truncate(written);
+}
+
+/// A word that has 1 in each byte where `word` has `byte`, and 0 in the others.
+fn lanes_equal(word: u64, byte: u8) -> u64 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    const LOW_BITS: u64 = ONES * 0x7F;
+    let difference = word ^ (ONES * u64::from(byte));
+    !(((difference & LOW_BITS) + LOW_BITS) | difference) >> 7 & ONES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The canonical bytes, each with the offset it came from.
+    fn plainly_canonical(text: &[u8], strict: bool) -> Vec<(usize, u8)> {
+        let mut kept = Vec::new();
+        for (offset, &byte) in text.iter().enumerate() {
+            if !strict && is_blank(byte) {
+                if offset == 0 || !is_blank(text[offset - 1]) {
+                    kept.push((offset, b' '));
+                }
+            } else if text[offset..].starts_with(b"\r\n") {
+                kept.push((offset, b'\n'));
+            } else if !text[..=offset].ends_with(b"\r\n") {
+                kept.push((offset, byte));
+            }
+        }
+        kept
+    }
+
+    #[test]
+    fn canonical_text_and_its_offsets_equal_a_plain_version() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let length = random.usize(..40);
+            let text: Vec<u8> =
+                (0..length).map(|_| *random.choice(b"  \t\r\nab\xA0\x89\0").unwrap()).collect();
+            let strict = random.bool();
+            let source = Source::with_original("text", text.clone(), strict);
+            let actual = source.text().iter().enumerate();
+            let actual: Vec<_> = actual.map(|(at, &b)| (source.original_offset(at), b)).collect();
+            assert_eq!(actual, plainly_canonical(&text, strict), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn utf16_is_told_from_binary_data() {
+        assert!(is_utf16(b"\xFF\xFEa\0"));
+        assert!(is_utf16(b"\0t\0e\0x\0t\0\n"));
+        assert!(!is_utf16(b"a\0"));
+        assert!(!is_utf16(b"\x01\0\x02\0\x03\0\x04\0"));
+    }
+}

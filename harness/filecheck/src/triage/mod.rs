@@ -1,0 +1,1 @@
+//! Bisecting, linting and repairing check files, on top of the matcher's report.
