@@ -10,8 +10,9 @@ use crate::failure::{self, Failure};
 use crate::limits::Cancelled;
 use crate::matcher;
 use crate::render::{self, Painter};
-use crate::report::Report;
-use crate::source::{Source, is_utf16};
+use crate::report::{Report, Step};
+use crate::source::{Source, Span, is_utf16};
+use crate::variables::Binding;
 
 /// The result of matching a check file against an input. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -67,6 +68,12 @@ impl CheckRun {
     /// Every search that was made.
     pub fn report(&self) -> &Report {
         &self.report
+    }
+
+    /// The variables that one of the report's steps defined, each with the text that it captured.
+    pub fn captures(&self, step: &Step) -> impl Iterator<Item = (&str, Span)> {
+        let name = |binding: &Binding| &*self.checks.variables[binding.variable.index()].name;
+        self.report.bindings_of(step).iter().map(move |binding| (name(binding), binding.span))
     }
 
     /// Whether the input satisfies every directive.

@@ -67,6 +67,9 @@ pub(super) fn print(
     painter.text([b"\nInput file: ", input_name, b"\nCheck file: ", check_name].concat());
     painter.text("\n\n-dump-input=help explains the following input dump.\n\nInput was:\n<<<<<<\n");
 
+    // LLVM leaves this behind when it asks whether colour is on.
+    painter.styled(Style::BOLD, "");
+
     let marks = place(checks, input, annotations);
     let mut waiting: Vec<_> = (0..marks.len()).collect();
     waiting.sort_by_key(|&index| std::cmp::Reverse(marks[index].lines.start()));
