@@ -94,6 +94,36 @@ fn random_numeric_blocks() {
 }
 
 #[test]
+fn odd_corners() {
+    let Some(mut oracle) = Oracle::new() else { return };
+    let input = "ab ab\nab\nab\naa x{2, xx 7\n";
+    for (option, checks) in [
+        ("-v", "CHECK: [[X:^ab]] [[X]]\n"),
+        ("-v", "CHECK: [[X:^ab]]{{[[:space:]]}}[[X]]\n"),
+        ("-v", "CHECK: [[X:ab$]]{{[[:space:]]}}[[X]]\n"),
+        ("-v", "CHECK: [[X:.]]{{(b)?\\1}}\n"),
+        ("-v", "CHECK: [[X:(a)\\1]]\n"),
+        ("-v", "CHECK: x{{{}}2,\n"),
+        ("-v", "CHECK: x{{{}}2{{.?}}}\n"),
+        ("-v", "CHECK-LABEL: [[#N:]]\n"),
+        ("-DX=", "CHECK: [[X]]\n"),
+        ("-DX=ab", "CHECK-DAG: ab\nCHECK-DAG: [[X]]{{.?}}[[X:a]]\n"),
+        ("--ignore-case", "CHECK: [[X:AB]] [[X]]\n"),
+        ("--implicit-check-not=", "CHECK: x\n"),
+        ("--implicit-check-not=ab{{*}}", "CHECK: x\n"),
+        ("--implicit-check-not=ab[[X:*]]", "CHECK: x\n"),
+        ("--implicit-check-not=[[X]b]]", "CHECK: x\n"),
+        ("--implicit-check-not=[[@LINE]]", "CHECK: x\n"),
+        ("--check-prefixes=A,AB,B", "AB: ab\nB_NEXT: x\n"),
+        ("--check-prefixes=B,A", "text\n"),
+    ] {
+        let call = Call::new(&[option, "--dump-input=always"], checks, input);
+        oracle.compare(&call, || format!("{call:?}"));
+    }
+    oracle.assert_no_difference();
+}
+
+#[test]
 fn damaged_check_files() {
     let sample = Call::new(&[], SAMPLE_CHECKS, SAMPLE_INPUT);
     assert_eq!(sample.ours(Path::new("FileCheck")).0.status, Some(0));
@@ -134,7 +164,10 @@ fn tree_call(
     directives: fn(&mut Rng) -> Vec<generate::Directive>,
     longest_input: usize,
 ) -> Call {
-    let (directives, mut input) = (directives(random), generate::input(random, longest_input));
+    let directives = std::iter::repeat_with(|| directives(random))
+        .find(|all| !all.iter().any(generate::Directive::copies_an_anchor))
+        .unwrap();
+    let mut input = generate::input(random, longest_input);
     let mut options = options(random);
     if directives.len() == 1 {
         options.extend(["-v", "--dump-input=always"]);

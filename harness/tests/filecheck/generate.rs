@@ -52,6 +52,35 @@ pub struct Directive {
     pub pieces: Vec<Piece>,
 }
 
+impl Directive {
+    /// Whether a count or a back-reference repeats a `^` or `$`. LLVM passes only as many anchors
+    /// at one position as the regex spells out, unless the regex is large.
+    pub fn copies_an_anchor(&self) -> bool {
+        self.pieces.iter().any(|piece| match piece {
+            Piece::Regex(regex) => regex.has_anchor(false),
+            Piece::Define(name, regex) => regex.has_anchor(self.uses(*name)),
+            _ => false,
+        })
+    }
+
+    fn uses(&self, name: char) -> bool {
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Use(used) if *used == name))
+    }
+}
+
+impl Regex {
+    /// Finds any anchor if `copied`, and otherwise only those under a count.
+    fn has_anchor(&self, copied: bool) -> bool {
+        match self {
+            Self::Byte(_) | Self::Set { .. } => false,
+            Self::LineStart | Self::LineEnd => copied,
+            Self::Sequence(items) => items.iter().any(|item| item.has_anchor(copied)),
+            Self::Either(one, other) => one.has_anchor(copied) || other.has_anchor(copied),
+            Self::Repeat(body, min, max) => body.has_anchor(copied || max.unwrap_or(*min) > 1),
+        }
+    }
+}
+
 /// Text over a small alphabet, so that patterns often match. It has no two spaces in a row.
 pub fn input(random: &mut Rng, longest: usize) -> String {
     let length = random.usize(1..longest);

@@ -152,7 +152,7 @@ impl Plain<'_> {
             return Ok(None);
         }
         let backtracks = pieces.iter().any(|piece| matches!(piece, Piece::Use(_)));
-        let search = Search { text: &self.input[range.0..range.1], backtracks };
+        let search = Search { pieces: &pieces, text: &self.input[range.0..range.1], backtracks };
         let found = (0..=search.text.len()).find_map(|start| {
             let divisions = search.divisions(&pieces, start, &Vec::new());
             // Of the longest, the first.
@@ -168,6 +168,7 @@ impl Plain<'_> {
 }
 
 struct Search<'a> {
+    pieces: &'a [Piece],
     text: &'a str,
     /// With a back-reference, alternatives are preferred in written order and not by length.
     backtracks: bool,
@@ -190,7 +191,11 @@ impl Search<'_> {
             Piece::Regex(regex) | Piece::Define(_, regex) => self.ends(regex, start),
             Piece::Use(name) => {
                 let (_, at) = so_far.iter().rfind(|(defined, _)| defined == name).unwrap();
-                Vec::from_iter(exactly(&self.text[at.0..at.1]))
+                let end = exactly(&self.text[at.0..at.1]);
+                // As in LLVM, the anchors of the definition must hold here too.
+                let mut ends = self.ends(self.definition(*name, rest.len()), start);
+                ends.retain(|&other| Some(other) == end);
+                ends
             }
         };
         let go_on = |end| {
@@ -201,6 +206,16 @@ impl Search<'_> {
             self.divisions(rest, end, &captures)
         };
         ends.into_iter().flat_map(go_on).collect()
+    }
+
+    /// The last regex for `name` before the final `following` pieces.
+    fn definition(&self, name: char, following: usize) -> &Regex {
+        let earlier = self.pieces.iter().rev().skip(following);
+        let mut regexes = earlier.filter_map(|piece| match piece {
+            Piece::Define(defined, regex) if *defined == name => Some(regex),
+            _ => None,
+        });
+        regexes.next().unwrap()
     }
 
     /// Where `regex` can end, in order of preference.

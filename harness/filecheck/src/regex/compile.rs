@@ -4,6 +4,8 @@
 //! repetition, from the left, the longest text that lets the rest match. Parentheses do not count,
 //! and `x{2,3}` is the three parts `x`, `x?` and `x`. `Enter` and `Leave` mark those same parts.
 
+use std::collections::BTreeMap;
+
 use super::parse::{self, Node, RegexError};
 use super::program::{Instruction, Program};
 use super::set::ByteSet;
@@ -21,7 +23,7 @@ pub(crate) fn compile_whole(
     saved.sort_unstable();
     program.clear();
     program.slots = 2 * (parsed.groups + 1);
-    program.first_loop_slot = Some(program.slots);
+    program.first_mark_slot = Some(program.slots);
     compile(&parsed.root, &saved, program)?;
     if program.has_back_references() {
         // A loop can lead from any instruction back to a reference.
@@ -32,12 +34,16 @@ pub(crate) fn compile_whole(
 
 /// Appends the code for `root`. `saved` lists the groups to record, in ascending order.
 pub(super) fn compile(root: &Node, saved: &[usize], program: &mut Program) -> Result<(), Limit> {
-    Compiler { program, saved, branching: false, repeating: false, size: 0 }.node(root)
+    let anchored_groups = BTreeMap::new();
+    Compiler { program, saved, anchored_groups, branching: false, repeating: false, size: 0 }
+        .node(root)
 }
 
 struct Compiler<'a> {
     program: &'a mut Program,
     saved: &'a [usize],
+    /// The recorded groups so far that hold an assertion, by number.
+    anchored_groups: BTreeMap<usize, &'a Node>,
     /// Whether an `Enter` is open.
     branching: bool,
     /// Whether the code being written is one of several copies, which count towards the limit.
@@ -45,8 +51,8 @@ struct Compiler<'a> {
     size: usize,
 }
 
-impl Compiler<'_> {
-    fn node(&mut self, node: &Node) -> Result<(), Limit> {
+impl<'a> Compiler<'a> {
+    fn node(&mut self, node: &'a Node) -> Result<(), Limit> {
         self.size += usize::from(self.repeating);
         if self.size > MAX_REGEX_SIZE {
             return Err(Limit::RegexSize);
@@ -55,11 +61,14 @@ impl Compiler<'_> {
             Node::Byte(byte) => self.program.push_literal(&[*byte]),
             Node::Set(set) => self.program.push_run(*set, 1, Some(1)),
             Node::Assert(assertion) => self.program.push_assertion(*assertion),
-            Node::BackReference(group) => self.program.push_back_reference(*group),
+            Node::BackReference(group) => self.back_reference(*group)?,
             Node::Group { number, body } if self.is_saved(*number) => {
                 self.program.open_group(*number);
                 self.node(body)?;
                 self.program.close_group(*number);
+                if has_assertion(body) {
+                    self.anchored_groups.insert(*number, body);
+                }
             }
             Node::Group { body, .. } => self.node(body)?,
             Node::Sequence(items) => items.iter().try_for_each(|item| self.node(item))?,
@@ -80,7 +89,22 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn alternatives(&mut self, branches: &[Node]) -> Result<(), Limit> {
+    /// In LLVM the repeated text must match the group's regex where it stands, anchors included.
+    fn back_reference(&mut self, group: usize) -> Result<(), Limit> {
+        let Some(&body) = self.anchored_groups.get(&group) else {
+            self.program.push_back_reference(group);
+            return Ok(());
+        };
+        let since = self.program.slots;
+        self.program.push_save(since);
+        let outer = (std::mem::take(&mut self.saved), std::mem::replace(&mut self.repeating, true));
+        self.node(body)?;
+        (self.saved, self.repeating) = outer;
+        self.program.push_reading(group, Instruction::SameAsGroup { group, since });
+        Ok(())
+    }
+
+    fn alternatives(&mut self, branches: &'a [Node]) -> Result<(), Limit> {
         let Some((last, others)) = branches.split_last() else { return Ok(()) };
         let mut exits = Vec::with_capacity(others.len());
         for branch in others {
@@ -97,7 +121,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn repeat(&mut self, body: &Node, min: u8, max: Option<u8>) -> Result<(), Limit> {
+    fn repeat(&mut self, body: &'a Node, min: u8, max: Option<u8>) -> Result<(), Limit> {
         if min == 0 {
             return self.part(None, |this| this.optional(|this| this.repeat(body, 1, max)));
         }
@@ -111,10 +135,10 @@ impl Compiler<'_> {
         self.node(body)
     }
 
-    fn one_or_more(&mut self, body: &Node) -> Result<(), Limit> {
+    fn one_or_more(&mut self, body: &'a Node) -> Result<(), Limit> {
         let start = self.program.label();
-        // The memo ends a loop that consumes nothing, unless back-references keep clearing it.
-        let needs_guard = !self.saved.is_empty() && required_first(body).is_none();
+        // The memo ends a loop that consumes nothing, unless each pass starts a new memo.
+        let needs_guard = self.program.first_mark_slot.is_some() && required_first(body).is_none();
         let guard = needs_guard.then_some(self.program.slots);
         if let Some(slot) = guard {
             self.program.push_save(slot);
@@ -175,6 +199,15 @@ impl Compiler<'_> {
                 .try_fold(ByteSet::default(), |set, branch| Some(set.union(self.as_set(branch)?))),
             _ => None,
         }
+    }
+}
+
+fn has_assertion(node: &Node) -> bool {
+    match node {
+        Node::Assert(_) => true,
+        Node::Group { body, .. } | Node::Repeat { body, .. } => has_assertion(body),
+        Node::Sequence(nodes) | Node::Alternatives(nodes) => nodes.iter().any(has_assertion),
+        Node::Byte(_) | Node::Set(_) | Node::BackReference(_) => false,
     }
 }
 

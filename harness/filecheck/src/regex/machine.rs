@@ -7,7 +7,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::memo::Memo;
+use super::memo::{Memo, Memos};
 use super::program::{Assertion, Instruction, Program};
 use super::set::ByteSet;
 use crate::limits::{BASE_STEPS, Limit, MAX_SEARCH_MEMORY, STEPS_PER_BYTE, Stop};
@@ -61,8 +61,7 @@ pub(crate) struct Machine {
     exits: Vec<Thread>,
     slots: Vec<usize>,
     best_slots: Vec<usize>,
-    memo: Memo,
-    capture_memo: Memo,
+    memos: Memos,
     steps: usize,
     next_poll: usize,
     furthest: usize,
@@ -75,15 +74,14 @@ impl Machine {
         self.exits.clear();
         self.slots.clear();
         self.slots.resize(program.slots, UNSET);
-        self.memo.reset(program.rows);
-        self.capture_memo.reset(program.rows);
+        self.memos.reset(program.rows);
         (self.steps, self.next_poll, self.furthest) = (0, POLL_INTERVAL, 0);
     }
 
     /// The end of the longest match that starts at `start`.
     pub fn match_at(&mut self, subject: &Subject, start: usize) -> Result<Option<usize>, Stop> {
         let Subject { program, text, .. } = *subject;
-        self.memo.forget_before(start);
+        self.memos.shared().forget_before(start);
         let mut longest = None;
         let mut next = Some(Thread { index: 0, position: start });
         while let Some(thread) = next.or_else(|| self.backtrack(subject)) {
@@ -139,7 +137,7 @@ impl Machine {
                 // Other slots are saved again on every path that gets to the end.
                 if program.steers(slot) {
                     self.stack.push(Pending::Restore { slot, value });
-                    self.capture_memo.clear();
+                    self.memos.push()?;
                 }
                 Some(jump(1))
             }
@@ -148,6 +146,12 @@ impl Machine {
                 let exact = subject.exact_text;
                 exact[position..].starts_with(&exact[span.range()]).then(|| consume(span.len()))
             }),
+            Instruction::SameAsGroup { group, since } => {
+                let (exact, consumed) = (subject.exact_text, self.slots[since]..position);
+                self.steps += consumed.len() / BYTES_PER_STEP;
+                let span = captured(&self.slots, group);
+                span.is_some_and(|span| exact[span.range()] == exact[consumed]).then(|| jump(1))
+            }
             Instruction::Enter { ref first } => {
                 let next_byte = text.get(position);
                 let viable = first.is_none_or(|set| next_byte.is_some_and(|&b| set.contains(b)));
@@ -235,7 +239,7 @@ impl Machine {
                 }
                 Pending::Restore { slot, value } => {
                     self.slots[slot] = value;
-                    self.capture_memo.clear();
+                    self.memos.pop();
                 }
             }
         }
@@ -243,8 +247,8 @@ impl Machine {
 
     fn memo_for(&mut self, program: &Program, index: usize) -> &mut Memo {
         match program.capture_dependent.contains(&index) {
-            true => &mut self.capture_memo,
-            false => &mut self.memo,
+            true => self.memos.current(),
+            false => self.memos.shared(),
         }
     }
 

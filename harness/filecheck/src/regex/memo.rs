@@ -5,6 +5,55 @@ use crate::limits::{Limit, MAX_SEARCH_MEMORY};
 
 const BLOCK: usize = u64::BITS as usize;
 
+/// A memo for each state of the captures on the current path, and one for what is true in all.
+#[derive(Debug, Default)]
+pub(super) struct Memos {
+    /// Those past `depth` are kept only for their buffers.
+    levels: Vec<Memo>,
+    depth: usize,
+    /// The size of the levels below the current one.
+    buried_bytes: usize,
+}
+
+impl Memos {
+    pub fn reset(&mut self, rows: u32) {
+        self.levels.resize_with(self.levels.len().max(1), Memo::default);
+        self.levels[0].reset(rows as usize);
+        (self.depth, self.buried_bytes) = (0, 0);
+    }
+
+    /// The memo of instructions that no capture can affect.
+    pub fn shared(&mut self) -> &mut Memo {
+        &mut self.levels[0]
+    }
+
+    pub fn current(&mut self) -> &mut Memo {
+        &mut self.levels[self.depth]
+    }
+
+    /// Starts an empty memo, because a capture has changed.
+    pub fn push(&mut self) -> Result<(), Limit> {
+        if self.depth > 0 {
+            self.buried_bytes += self.current().bytes();
+        }
+        self.depth += 1;
+        if self.depth == self.levels.len() {
+            self.levels.push(Memo::default());
+        }
+        let rows = self.shared().rows;
+        self.current().reset(rows);
+        if self.buried_bytes > MAX_SEARCH_MEMORY { Err(Limit::Memory) } else { Ok(()) }
+    }
+
+    /// Returns to the previous memo, because the change has been undone.
+    pub fn pop(&mut self) {
+        self.depth -= 1;
+        if self.depth > 0 {
+            self.buried_bytes -= self.current().bytes();
+        }
+    }
+}
+
 /// A table with a row for each choice in a program and a column for each position.
 #[derive(Debug, Default)]
 pub(super) struct Memo {
@@ -15,13 +64,13 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub fn reset(&mut self, rows: u32) {
-        self.rows = rows as usize;
-        self.clear();
+    fn reset(&mut self, rows: usize) {
+        self.rows = rows;
+        self.words.clear();
     }
 
-    pub fn clear(&mut self) {
-        self.words.clear();
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + self.words.capacity() * size_of::<u64>()
     }
 
     /// Lets go of positions that will not be asked about again.
@@ -29,7 +78,7 @@ impl Memo {
         let blocks = position.saturating_sub(self.base) / BLOCK;
         let dead = blocks * self.rows;
         if dead >= self.words.len() {
-            self.clear();
+            self.words.clear();
         } else if 2 * dead >= self.words.len() {
             self.words.drain(..dead);
             self.base += blocks * BLOCK;

@@ -34,6 +34,11 @@ pub(super) enum Instruction {
     Save(usize),
     /// The text of a group again.
     BackReference(usize),
+    /// Requires the text consumed since a slot was saved to equal a group's.
+    SameAsGroup {
+        group: usize,
+        since: usize,
+    },
     /// Starts a part that branches. With `first`, the part must start with one of those bytes.
     Enter {
         first: Option<ByteSet>,
@@ -76,8 +81,8 @@ pub(crate) struct Program {
     pub(super) capture_dependent: Range<usize>,
     /// One bit for each slot that a back-reference reads.
     referenced_slots: u32,
-    /// The slots from here on belong to loops, not to groups.
-    pub(super) first_loop_slot: Option<usize>,
+    /// The slots from here on are marks that the code keeps for itself, not groups.
+    pub(super) first_mark_slot: Option<usize>,
     /// The first instruction that can consume a newline.
     pub(super) first_newline: Option<usize>,
     /// A jump may lead to this instruction, so a literal there cannot join the one before.
@@ -91,6 +96,12 @@ impl Program {
         instructions.clear();
         literals.clear();
         *self = Self { instructions, literals, ..Self::default() };
+    }
+
+    /// Whether a back-reference may name a group that holds an assertion.
+    pub fn may_refer_to_an_anchor(&self) -> bool {
+        let referring = &self.instructions[self.capture_dependent.clone()];
+        referring.iter().any(|instruction| matches!(instruction, Instruction::Assert(_)))
     }
 
     pub fn push_literal(&mut self, text: &[u8]) {
@@ -127,11 +138,16 @@ impl Program {
     }
 
     pub fn push_back_reference(&mut self, group: usize) {
+        self.push_reading(group, Instruction::BackReference(group));
+    }
+
+    /// Appends an instruction that depends on what a group captured.
+    pub(super) fn push_reading(&mut self, group: usize, instruction: Instruction) {
         let is_opening =
             |instruction: &_| matches!(instruction, Instruction::Save(slot) if *slot == 2 * group);
         let opening = self.instructions.iter().position(is_opening).unwrap_or(0);
         let earlier = self.has_back_references().then_some(self.capture_dependent.start);
-        self.instructions.push(Instruction::BackReference(group));
+        self.instructions.push(instruction);
         self.capture_dependent = earlier.unwrap_or(opening).min(opening)..self.instructions.len();
         self.referenced_slots |= 0b11 << (2 * group);
         self.slots = self.slots.max(2 * group + 2);
@@ -230,7 +246,7 @@ impl Program {
     /// Whether the value in a slot can change how the match goes on.
     pub(super) fn steers(&self, slot: usize) -> bool {
         slot < u32::BITS as usize && self.referenced_slots >> slot & 1 != 0
-            || self.first_loop_slot.is_some_and(|first| first <= slot)
+            || self.first_mark_slot.is_some_and(|first| first <= slot)
     }
 
     pub(super) fn push_save(&mut self, slot: usize) {

@@ -139,6 +139,7 @@ impl<'a> Searcher<'a> {
             }
             program.push_assertion(Assertion::LineEnd);
         }
+        needs_context |= program.may_refer_to_an_anchor();
         if options.ignore_case {
             program.fold_case();
         }
