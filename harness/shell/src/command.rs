@@ -24,6 +24,26 @@ pub(crate) enum Runner<'a> {
     Refused(String),
 }
 
+/// Where a command stands in its pipeline.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Alone,
+    First,
+    Middle,
+    Last,
+}
+
+impl Place {
+    pub fn of(index: usize, count: usize) -> Self {
+        match (index == 0, index + 1 == count) {
+            (true, true) => Self::Alone,
+            (true, false) => Self::First,
+            (false, false) => Self::Middle,
+            (false, true) => Self::Last,
+        }
+    }
+}
+
 /// A command, ready to run.
 pub(crate) struct Plan<'a> {
     /// Where the program's name is among the words.
@@ -69,13 +89,13 @@ impl Negation {
 pub(crate) fn plan<'a>(
     shell: &Shell<'a>,
     argv: &[OsString],
-    is_alone: bool,
+    place: Place,
 ) -> Result<Plan<'a>, String> {
     let (negation, launcher) = Default::default();
     let plan = Plan { program: 0, env: None, negation, launcher, runner: Runner::Missing };
-    let mut planner = Planner { shell, argv, plan };
+    let mut planner = Planner { shell, argv, place, plan };
     if shell.dialect == Dialect::Lit
-        && let Some(runner) = planner.lit_prefixes(is_alone)?
+        && let Some(runner) = planner.lit_prefixes()?
     {
         return Ok(Plan { runner, ..planner.plan });
     }
@@ -94,6 +114,7 @@ pub(crate) fn plan<'a>(
 struct Planner<'a, 'b> {
     shell: &'b Shell<'a>,
     argv: &'b [OsString],
+    place: Place,
     plan: Plan<'a>,
 }
 
@@ -111,7 +132,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     }
 
     /// Takes the prefixes that lit's shell reads itself. Returns the builtin after them, if any.
-    fn lit_prefixes(&mut self, is_alone: bool) -> Result<Option<Runner<'a>>, String> {
+    fn lit_prefixes(&mut self) -> Result<Option<Runner<'a>>, String> {
         let mut nots = Vec::new();
         loop {
             let rest = self.rest();
@@ -135,7 +156,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             self.plan.program += length;
         }
         let expects_crash = nots.contains(&Not::Crash);
-        let runner = self.builtin(is_alone, expects_crash)?;
+        let runner = self.builtin(expects_crash)?;
         if !expects_crash {
             self.plan.negation.inversions = nots.len();
         } else if self.plan.negation.has_bang {
@@ -148,9 +169,11 @@ impl<'a, 'b> Planner<'a, 'b> {
         Ok(runner)
     }
 
-    fn builtin(&self, is_alone: bool, expects_crash: bool) -> Result<Option<Runner<'a>>, String> {
+    fn builtin(&self, expects_crash: bool) -> Result<Option<Runner<'a>>, String> {
         let Some(name) = self.rest()[0].to_str() else { return Ok(None) };
+        let is_alone = self.place == Place::Alone;
         let runner = match name {
+            "cat" if self.may_be_endless() => return Ok(None),
             "cat" => return Ok(Some(Runner::Tool(&builtins::Cat, Execution::Builtin))),
             "diff" => return Ok(Some(Runner::Tool(&builtins::Diff, Execution::Builtin))),
             "echo" if !is_alone => return Ok(None),
@@ -169,6 +192,18 @@ impl<'a, 'b> Planner<'a, 'b> {
         } else {
             Ok(Some(runner))
         }
+    }
+
+    /// Whether a `cat` may have no end to its input, while the next command needs only the start.
+    /// Ours would wait for all of it.
+    fn may_be_endless(&self) -> bool {
+        let is_device = |word: &OsString| word.as_encoded_bytes().starts_with(b"/dev/");
+        let is_endless = match (self.place, &self.rest()[1..]) {
+            (Place::Middle, []) => true,
+            (Place::First | Place::Middle, operands) => operands.iter().any(is_device),
+            _ => false,
+        };
+        is_endless && self.find_program("cat".as_ref()).is_some()
     }
 
     /// Takes the `not` and `env` programs, whose work the shell can do without spawning them.

@@ -71,10 +71,16 @@ impl LineRecord {
     /// pipeline, since those after it were fed bad input.
     pub fn culprit(&self) -> Option<&CommandRecord> {
         let pipeline = self.commands.get(self.last_pipeline..)?;
+        let is_stopped = |command: &&CommandRecord| command.status == Status::Stopped;
         match self.outcome {
             Outcome::Exited(0) => None,
-            Outcome::Exited(_) => pipeline.iter().find(|command| command.code != 0),
-            _ => pipeline.iter().find(|command| command.status == Status::Stopped),
+            Outcome::Exited(_) => {
+                pipeline.iter().find(|command| command.code != 0 && !is_stopped(command))
+            }
+            Outcome::Cancelled => pipeline.iter().find(is_stopped),
+            // A tool ended the line. The children around it were only stopped with it.
+            _ => (pipeline.iter().filter(is_stopped))
+                .min_by_key(|command| command.execution == Execution::Spawned),
         }
     }
 }

@@ -107,6 +107,10 @@ impl Streams for PipelineStreams<'_, '_> {
         Err(io::Error::other("the pipeline was stopped"))
     }
 
+    fn overflow(&mut self) {
+        self.stopped = Some(Outcome::Unresolved(pipe_limit_message()));
+    }
+
     fn stdout(&mut self) -> &mut dyn Write {
         &mut self.stdout
     }

@@ -116,6 +116,8 @@ impl Invocation<'_> {
 /// The three standard streams of an [`Invocation`].
 pub(crate) trait Streams {
     fn read_stdin(&mut self) -> io::Result<Vec<u8>>;
+    /// Denies the command a verdict, because its input has passed the limit.
+    fn overflow(&mut self) {}
     fn stdout(&mut self) -> &mut dyn Write;
     fn stderr(&mut self) -> &mut dyn Write;
     fn stderr_is_terminal(&self) -> bool {

@@ -51,7 +51,10 @@ pub(crate) fn read_operand(call: &mut Invocation<'_>, operand: &OsStr) -> io::Re
         return call.read_stdin();
     }
     let bytes = read_bounded(File::open(call.resolve(operand))?)?;
-    bytes.ok_or_else(|| io::Error::other(pipe_limit_message()))
+    bytes.ok_or_else(|| {
+        call.streams.overflow();
+        io::Error::other(pipe_limit_message())
+    })
 }
 
 /// An error about a file, as Python words it.
