@@ -1,0 +1,67 @@
+//! The arguments that lit takes from `LIT_OPTS` and from `@FILE`.
+
+use std::ffi::OsString;
+use std::fs;
+
+use anyhow::{Context, bail};
+use bstr::ByteSlice;
+
+/// How deeply argument files may name further ones.
+const NESTING_LIMIT: usize = 16;
+
+/// Adds the words of `LIT_OPTS` to `argv`, and replaces each `@FILE` by the lines of that file.
+pub fn expand_arguments(argv: Vec<OsString>) -> anyhow::Result<Vec<OsString>> {
+    let mut expanded = Vec::with_capacity(argv.len());
+    for word in argv.into_iter().chain(arguments_from_environment()?) {
+        add_argument(&mut expanded, word, 0)?;
+    }
+    Ok(expanded)
+}
+
+fn add_argument(expanded: &mut Vec<OsString>, word: OsString, depth: usize) -> anyhow::Result<()> {
+    let Some(file) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
+        expanded.push(word);
+        return Ok(());
+    };
+    if depth == NESTING_LIMIT {
+        bail!("{file}: argument files are nested more than {NESTING_LIMIT} deep");
+    }
+    let text = fs::read(file).with_context(|| format!("cannot read the arguments in {file}"))?;
+    if text.contains(&0) {
+        bail!("{file}: arguments cannot be read from UTF-16 or binary data; save it as UTF-8");
+    }
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+    let mut lines = text.lines().filter(|line| !line.is_empty());
+    lines.try_for_each(|line| add_argument(expanded, line.to_os_str_lossy().into(), depth + 1))
+}
+
+pub fn arguments_from_environment() -> anyhow::Result<Vec<OsString>> {
+    let text = std::env::var_os("LIT_OPTS").unwrap_or_default();
+    let words =
+        split_words(&text.to_string_lossy()).context("LIT_OPTS has an unclosed quotation")?;
+    Ok(words.into_iter().map(OsString::from).collect())
+}
+
+/// Splits at blanks, with a POSIX shell's quotes and backslashes.
+fn split_words(text: &str) -> Option<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let literal = match (c, quote) {
+            (_, None) if c.is_ascii_whitespace() => {
+                words.extend(word.take());
+                continue;
+            }
+            ('\\', None) => chars.next(),
+            ('\\', Some('"')) => chars.next_if(|next| "\"\\".contains(*next)).or(Some(c)),
+            ('"' | '\'', _) if quote.is_none_or(|open| open == c) => {
+                quote = quote.xor(Some(c));
+                None
+            }
+            _ => Some(c),
+        };
+        word.get_or_insert_default().extend(literal);
+    }
+    words.extend(word);
+    quote.is_none().then_some(words)
+}

@@ -1,0 +1,64 @@
+//! Colours, and making paths and other people's text fit to be shown.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use wavelit_lit::Code;
+
+pub(super) const STRONG: Style = Style::new().bold();
+pub(super) const FAINT: Style = Style::new().dimmed();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const NOTABLE: Style = AnsiColor::Yellow.on_default();
+const GOOD: Style = AnsiColor::Green.on_default();
+
+/// It honours NO_COLOR and CLICOLOR_FORCE.
+static HAS_COLOUR: LazyLock<bool> =
+    LazyLock::new(|| AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+
+pub(super) fn style_of(code: Code) -> Style {
+    match code {
+        Code::Pass | Code::XFail => GOOD,
+        _ if code.is_failure() => BAD,
+        _ => NOTABLE,
+    }
+}
+
+/// `text` in `style`, if standard output has colour.
+pub(super) fn paint(style: Style, text: impl Display) -> impl Display {
+    let style = if *HAS_COLOUR { style } else { Style::new() };
+    fmt::from_fn(move |f| write!(f, "{style}{text}{style:#}"))
+}
+
+/// Spells out the control characters in `text`, which a terminal would otherwise obey.
+pub(super) fn visible(text: &str) -> Cow<'_, str> {
+    let is_obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(is_obeyed) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_obeyed(c) { shown.extend(c.escape_debug()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+/// An absolute path from the current directory, if it is below that.
+pub(super) fn short_path(path: &Path) -> &Path {
+    path.strip_prefix(&*CWD).unwrap_or(path)
+}
+
+/// An absolute path from the current directory, going up where needed.
+pub(super) fn relative_path(path: &Path) -> PathBuf {
+    let mut ancestors = CWD.ancestors().enumerate();
+    let (ups, rest) = ancestors
+        .find_map(|(ups, base)| Some((ups, path.strip_prefix(base).ok()?)))
+        .unwrap_or((0, path));
+    PathBuf::from("../".repeat(ups)).join(rest)
+}

@@ -1,0 +1,143 @@
+//! Which of the discovered tests run, in what order, and what is expected of them.
+
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use anyhow::Context;
+use wavelit_lit::{History, Options, Pattern, Severity, Test};
+
+use super::verbosity::Verbosity;
+
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// Run only the tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER", allow_hyphen_values = true)]
+    filter: Option<String>,
+
+    /// Leave out the tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", allow_hyphen_values = true)]
+    filter_out: Option<String>,
+
+    /// Run only the tests that failed last time
+    #[arg(long)]
+    filter_failed: bool,
+
+    /// Do not fail if the filters leave no test
+    #[arg(long)]
+    pub(super) allow_empty_runs: bool,
+
+    /// Run at most N tests
+    #[arg(long, value_name = "N")]
+    max_tests: Option<NonZeroUsize>,
+
+    /// The order in which tests start [default: smart]
+    #[arg(long, value_enum, overrides_with_all = ["shuffle", "incremental"])]
+    order: Option<Order>,
+
+    /// The same as --order=random
+    #[arg(long)]
+    shuffle: bool,
+
+    /// The same as --order=smart
+    #[arg(short, long, overrides_with = "shuffle")]
+    incremental: bool,
+
+    /// Expect these tests to fail; semicolons separate their names
+    #[arg(long, value_name = "LIST", env = "LIT_XFAIL")]
+    xfail: Option<String>,
+
+    /// Expect these tests to pass, whatever they say
+    #[arg(long, value_name = "LIST", env = "LIT_XFAIL_NOT")]
+    xfail_not: Option<String>,
+
+    /// Leave out the tests that are expected to fail
+    #[arg(long)]
+    exclude_xfail: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Order {
+    /// By name
+    Lexical,
+    /// Differently each time
+    Random,
+    /// Those that failed last time, then the slowest
+    Smart,
+}
+
+impl Selection {
+    pub(super) fn apply_to(&self, options: &mut Options) {
+        options.xfail = names(&self.xfail).map(str::to_owned).collect();
+        options.xfail_not = names(&self.xfail_not).map(str::to_owned).collect();
+        options.exclude_xfail = self.exclude_xfail;
+        options.gtest_shuffle = self.chosen_order() == Order::Random;
+    }
+
+    /// One list serves many runs, so a name that is not in this one is only worth a note.
+    pub(super) fn warn_of_unknown_names(&self, tests: &[Arc<Test>], verbosity: &Verbosity) {
+        let is_known = |name: &&str| {
+            tests.iter().any(|test| test.name() == *name || test.path_in_suite() == *name)
+        };
+        let unknown: Vec<_> = names(&self.xfail)
+            .chain(names(&self.xfail_not))
+            .filter(|name| !is_known(name))
+            .collect();
+        if !unknown.is_empty() {
+            verbosity.remark(
+                Severity::Note,
+                &format!("--xfail or --xfail-not names no discovered test in {unknown:?}"),
+            );
+        }
+    }
+
+    pub(super) fn filter(
+        &self,
+        tests: &[Arc<Test>],
+        history: &History,
+    ) -> anyhow::Result<Vec<Arc<Test>>> {
+        let mut patterns = Vec::new();
+        for (option, source, wanted) in
+            [("--filter", &self.filter, true), ("--filter-out", &self.filter_out, false)]
+        {
+            if let Some(source) = source.as_deref().filter(|source| !source.is_empty()) {
+                patterns.push((Pattern::ignoring_case(source).context(option)?, wanted));
+            }
+        }
+        let mut selected = Vec::with_capacity(tests.len());
+        for test in tests {
+            let mut is_selected = !self.filter_failed || history.previous(test).failed;
+            for (pattern, wanted) in &patterns {
+                is_selected &= pattern.is_match(test.name())? == *wanted;
+            }
+            selected.extend(is_selected.then(|| test.clone()));
+        }
+        Ok(selected)
+    }
+
+    /// Orders tests that are sorted by name, and keeps as many as may run.
+    pub(super) fn order(&self, mut tests: Vec<Arc<Test>>, history: &History) -> Vec<Arc<Test>> {
+        match self.chosen_order() {
+            Order::Lexical => {}
+            Order::Random => {
+                let random = RandomState::new();
+                tests.sort_by_cached_key(|test| random.hash_one(test.name()));
+            }
+            Order::Smart => tests.sort_by_cached_key(|test| {
+                let previous = history.previous(test);
+                Reverse((previous.failed, previous.elapsed))
+            }),
+        }
+        tests.truncate(self.max_tests.map_or(usize::MAX, NonZeroUsize::get));
+        tests
+    }
+
+    fn chosen_order(&self) -> Order {
+        if self.shuffle { Order::Random } else { self.order.unwrap_or(Order::Smart) }
+    }
+}
+
+fn names(list: &Option<String>) -> impl Iterator<Item = &str> {
+    list.iter().flat_map(|list| list.split(';')).filter(|name| !name.is_empty())
+}

@@ -1,0 +1,150 @@
+//! The options that say how suites are configured, shared by every command that runs tests.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{self, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, bail};
+use wavelit_lit::{Options, Runner, Test};
+use wavelit_shell::Tool;
+
+use super::verbosity::Verbosity;
+use crate::analyzer_tool::{AnalyzerTool, parse_release};
+
+/// Counting them reads several files, so it is done once.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+
+#[derive(Clone, clap::Args)]
+pub struct SuiteOptions {
+    /// The LLVM release that the bundled opt and llc act as [env: WAVELIT_LLVM]
+    #[arg(long, value_name = "N", value_parser = parse_major)]
+    pub llvm: Option<u32>,
+
+    /// Use the real tools in this folder, not the bundled opt and llc
+    #[arg(long, value_name = "DIR")]
+    pub tools: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub common: CommonOptions,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct CommonOptions {
+    /// How many tests run at once [default: the number of cores]
+    #[arg(short = 'j', long = "workers", aliases = ["threads", "jobs"], value_name = "N", env = "LIT_MAX_WORKERS")]
+    workers: Option<NonZeroUsize>,
+
+    /// Set a parameter for the configuration files
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    params: Vec<String>,
+
+    /// Put a folder first on the tests' PATH
+    #[arg(long = "path", value_name = "DIR")]
+    search_path: Vec<PathBuf>,
+
+    /// End a test after this long; 0 is no limit
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+
+    /// Spawn the real FileCheck, not, count and split-file instead of the built-in ones
+    #[arg(long)]
+    real_helpers: bool,
+
+    /// Keep temporary files here, for suites that have no build folder
+    #[arg(long, value_name = "DIR")]
+    exec_root: Option<PathBuf>,
+
+    /// Look for NAME.cfg and the like instead of lit.cfg
+    #[arg(long, value_name = "NAME")]
+    config_prefix: Option<String>,
+}
+
+/// Tests, sorted by name, and the means to run them.
+pub struct Loaded {
+    pub tests: Vec<Arc<Test>>,
+    pub runner: Runner,
+}
+
+impl SuiteOptions {
+    pub fn jobs(&self) -> usize {
+        self.common.workers.map_or_else(|| *CORES, NonZeroUsize::get)
+    }
+
+    /// Finds the tests under `paths`. To find none is an error.
+    pub fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Loaded> {
+        self.load_with(paths, self.options()?, &Verbosity::default())
+    }
+
+    pub(super) fn load_with(
+        &self,
+        paths: &[PathBuf],
+        options: Options,
+        verbosity: &Verbosity,
+    ) -> anyhow::Result<Loaded> {
+        let tests = wavelit_lit::discover(paths, &options, &mut |diagnostic| {
+            verbosity.remark(diagnostic.severity, &diagnostic.message);
+        })?;
+        if tests.is_empty() {
+            bail!("did not discover any tests for the provided paths");
+        }
+        let runner = Runner::with_bundled_tools(options, &tests, |release, test| {
+            let tool = AnalyzerTool::new(release).with_context(|| {
+                format!(
+                    "{} needs --llvm N for another release, or --tools DIR",
+                    test.source().display()
+                )
+            })?;
+            let release = tool.release();
+            anyhow::Ok((Arc::new(tool) as Arc<dyn Tool>, release))
+        })?;
+        Ok(Loaded { tests, runner })
+    }
+
+    pub(super) fn options(&self) -> anyhow::Result<Options> {
+        let cwd = env::current_dir().context("cannot tell the current directory")?;
+        let (mut options, common) = (Options::new(cwd, env::vars_os().collect()), &self.common);
+        options.release = match self.llvm {
+            Some(release) => Some(release),
+            None => release_from(env::var_os("WAVELIT_LLVM")).context("WAVELIT_LLVM")?,
+        };
+        if let Some(folder) = &self.tools {
+            let real = folder.canonicalize().ok().filter(|real| real.is_dir());
+            options.tools = Some(
+                real.with_context(|| format!("--tools: {} is not a folder", folder.display()))?,
+            );
+        }
+        let split = |param: &String| {
+            let (name, value) = param.split_once('=').unwrap_or((param, ""));
+            (name.to_owned(), value.to_owned())
+        };
+        options.params = common.params.iter().map(split).collect();
+        options.path = common.search_path.iter().map(path::absolute).collect::<Result<_, _>>()?;
+        options.exec_root = common.exec_root.as_ref().map(path::absolute).transpose()?;
+        options.config_prefix = common.config_prefix.clone().unwrap_or(options.config_prefix);
+        options.timeout = common.timeout;
+        options.real_helpers = common.real_helpers;
+        options.helper_program = env::current_exe().ok();
+        options.gtest_shards = Some(*CORES);
+        Ok(options)
+    }
+}
+
+fn release_from(setting: Option<OsString>) -> anyhow::Result<Option<u32>> {
+    setting
+        .filter(|text| !text.is_empty())
+        .map(|text| parse_major(&text.to_string_lossy()))
+        .transpose()
+}
+
+fn parse_major(text: &str) -> anyhow::Result<u32> {
+    Ok(parse_release(text)?.major())
+}
+
+pub(super) fn parse_seconds(text: &str) -> anyhow::Result<Duration> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.context("expected a number of seconds")
+}

@@ -1,0 +1,312 @@
+//! Loads the configuration of a suite's root, and of each folder below it.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::probe::{self, Toolchain};
+use super::python::{Base, Python};
+use super::resolve::{self, RELEASE, Resolver};
+use super::toml::{self, Settings};
+use super::value::{self, Attributes, Value};
+use super::{Config, ConfigError, Diagnostic, Format, Severity, defaults, subset, tree};
+use crate::{Options, text};
+
+/// The name of a suite that nothing names. It is fixed, so that a checkout can move.
+const PLAIN_SUITE_NAME: &str = "tests";
+
+/// The configuration files of one folder.
+#[derive(Debug, Default)]
+pub(crate) struct Files {
+    site: Option<PathBuf>,
+    suite: Option<PathBuf>,
+    local: Option<PathBuf>,
+    toml: Option<Rc<Settings>>,
+}
+
+impl Files {
+    /// Whether a suite has its root here.
+    pub(crate) fn start_suite(&self) -> bool {
+        self.site.is_some() || self.suite.is_some() || self.name_suite()
+    }
+
+    /// Whether a `wavelit.toml` here gives a suite its name.
+    pub(crate) fn name_suite(&self) -> bool {
+        self.toml.as_ref().is_some_and(|toml| toml.name.is_some())
+    }
+
+    pub(crate) fn has_toml(&self) -> bool {
+        self.toml.is_some()
+    }
+
+    /// Whether they adjust this folder and those below it.
+    pub(crate) fn adjust_folder(&self) -> bool {
+        self.local.is_some() || self.toml.is_some()
+    }
+}
+
+/// A folder's configuration, in the form that its subfolders build on.
+pub(crate) struct Layer {
+    pub(crate) config: Arc<Config>,
+    attributes: Attributes,
+    /// Its number in the Python process, which may hold more than the attributes can.
+    python: Option<usize>,
+    /// Whether it builds on LLVM's defaults instead of on a lit configuration.
+    pub(crate) is_preset: bool,
+}
+
+/// A suite's configuration.
+pub(crate) struct Root {
+    pub(crate) name: String,
+    pub(crate) source_root: PathBuf,
+    pub(crate) exec_root: Option<PathBuf>,
+    pub(crate) layer: Rc<Layer>,
+}
+
+pub(crate) struct Loader<'a> {
+    options: &'a Options,
+    report: &'a mut dyn FnMut(Diagnostic),
+    python: Python<'a>,
+    resolver: Resolver,
+    toolchains: FxHashMap<Option<PathBuf>, Rc<Toolchain>>,
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(options: &'a Options, report: &'a mut dyn FnMut(Diagnostic)) -> Self {
+        let (python, resolver) = (Python::new(options), Resolver::default());
+        Self { options, report, python, resolver, toolchains: FxHashMap::default() }
+    }
+
+    pub(crate) fn report(&mut self, severity: Severity, message: String) {
+        (self.report)(Diagnostic { severity, message });
+    }
+
+    /// Finds the configuration files of `folder`, given a way to tell which names it holds.
+    pub(crate) fn files(
+        &self,
+        folder: &Path,
+        holds: impl Fn(&OsStr) -> bool,
+    ) -> Result<Files, ConfigError> {
+        let find = |kind: &str| {
+            let name = [&self.options.config_prefix, kind, ".cfg.py"].concat();
+            let names = [name.as_str(), name.trim_end_matches(".py")].map(OsStr::new);
+            names.into_iter().find(|name| holds(name)).map(|name| folder.join(name))
+        };
+        let toml =
+            holds(toml::FILE_NAME.as_ref()).then(|| Settings::read(&folder.join(toml::FILE_NAME)));
+        let toml = toml.transpose()?.map(Rc::new);
+        Ok(Files { site: find(".site"), suite: find(""), local: find(".local"), toml })
+    }
+
+    /// Loads the suite whose root is the real path `folder`. `above` holds the files of the folders above it,
+    /// outermost first, as far as they belong to no other suite.
+    pub(crate) fn root(
+        &mut self,
+        folder: &Path,
+        files: &Files,
+        above: &[Rc<Files>],
+    ) -> Result<Root, ConfigError> {
+        let Some(file) = files.site.as_ref().or(files.suite.as_ref()) else {
+            return self.preset_root(folder, files, above, "");
+        };
+        let source = text::read_config(file).map_err(|error| ConfigError::new(file, error))?;
+        let is_unbuilt = files.site.is_none();
+        if is_unbuilt && tree::needs_site_config(&source) {
+            return self.preset_root(folder, files, above, &source);
+        }
+        let base = self.layer(defaults::lit(self.options), None, false, file)?;
+        match self.evaluate(&base, file, true) {
+            Ok(layer) => Ok(self.finish_root(folder, layer)),
+            Err(_) if is_unbuilt && tree::has_site_template(file) => {
+                let note = "cannot be loaded without a build tree, so LLVM's defaults apply";
+                self.report(Severity::Note, format!("{} {note}", file.display()));
+                self.preset_root(folder, files, above, &source)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A suite on LLVM's defaults. `source` is the text of the `lit.cfg.py` that they replace.
+    fn preset_root(
+        &mut self,
+        folder: &Path,
+        files: &Files,
+        above: &[Rc<Files>],
+        source: &str,
+    ) -> Result<Root, ConfigError> {
+        let outer: Vec<_> = above.iter().filter_map(|files| files.toml.as_deref()).collect();
+        let all = || outer.iter().copied().chain(files.toml.as_deref());
+        // Whoever puts LLVM on the tests' path means its tools to be tested, not ours.
+        let mut path = self.options.path.iter().chain(all().flat_map(|toml| &toml.path));
+        let tools = (self.options.tools.as_ref())
+            .or_else(|| all().rev().find_map(|toml| toml.tools.as_ref()))
+            .or_else(|| path.find(|folder| probe::holds_real_tools(folder)))
+            .cloned();
+        let toolchain = self.toolchain(tools)?;
+        let mut attributes = defaults::llvm(self.options, &toolchain, folder);
+        let name = if tree::is_llvm_test_folder(folder) { "LLVM" } else { PLAIN_SUITE_NAME };
+        attributes.insert("name".into(), name.into());
+        if let Some(release) = tree::release(folder) {
+            attributes.insert(RELEASE.into(), Value::Int(release.into()));
+        }
+        for statement in tree::naming_statements(source) {
+            // One that is more than a literal leaves the default in place.
+            let _ = subset::evaluate(statement, folder, &mut attributes, self.options);
+        }
+        outer.iter().for_each(|toml| toml.apply(&mut attributes));
+        all().for_each(|toml| toml.apply_to_suite(&mut attributes));
+        let layer = self.layer(attributes, None, true, folder)?;
+        Ok(self.finish_root(folder, layer))
+    }
+
+    fn finish_root(&self, folder: &Path, layer: Layer) -> Root {
+        let text = |name: &str| {
+            layer.attributes.get(name).and_then(Value::as_str).filter(|text| !text.is_empty())
+        };
+        let real = |path: &Path| {
+            let path = self.options.cwd.join(path);
+            if path == folder { path } else { path.canonicalize().unwrap_or(path) }
+        };
+        let exec_root =
+            text("test_exec_root").map(Path::new).or((!layer.is_preset).then_some(folder));
+        Root {
+            name: text("name").unwrap_or_default().to_owned(),
+            source_root: real(text("test_source_root").map_or(folder, Path::new)),
+            exec_root: exec_root.map(real),
+            layer: Rc::new(layer),
+        }
+    }
+
+    fn toolchain(&mut self, folder: Option<PathBuf>) -> Result<Rc<Toolchain>, ConfigError> {
+        if let Some(known) = self.toolchains.get(&folder) {
+            return Ok(known.clone());
+        }
+        let toolchain = Rc::new(match &folder {
+            None => Toolchain::bundled(),
+            Some(folder) if !folder.is_dir() => {
+                return Err(ConfigError::new(folder, "there is no such folder of tools"));
+            }
+            Some(folder) => {
+                Toolchain::probe(folder, &self.options.environment).unwrap_or_else(|guess| {
+                    let problem =
+                        "has no llvm-config or llc that lists its targets; all are assumed";
+                    self.report(Severity::Warning, format!("{} {problem}", folder.display()));
+                    *guess
+                })
+            }
+        });
+        self.toolchains.insert(folder, toolchain.clone());
+        Ok(toolchain)
+    }
+
+    /// The configuration of a folder with `files`, whose parent has `parent`.
+    pub(crate) fn folder(
+        &mut self,
+        parent: &Rc<Layer>,
+        files: &Files,
+        is_root: bool,
+    ) -> Result<Rc<Layer>, ConfigError> {
+        let mut layer = parent.clone();
+        if let Format::Unusable(_) = parent.config.format
+            && parent.is_preset
+        {
+            return Ok(layer);
+        }
+        if let Some(file) = &files.local {
+            layer = Rc::new(match self.evaluate(parent, file, false) {
+                // The rest of a checkout can still run, and these tests say why they cannot.
+                Err(error) if parent.is_preset => return Ok(Rc::new(parent.unusable(&error))),
+                evaluated => evaluated?,
+            });
+        }
+        if let Some(toml) = &files.toml {
+            if let Some(key) = toml.suite_key().filter(|_| !(is_root && parent.is_preset)) {
+                let reason =
+                    format!("`{key}` belongs in the root folder of a suite that has no lit.cfg");
+                return Err(ConfigError::new(&toml.file, reason));
+            }
+            let mut attributes = value::deep_copy(&layer.attributes);
+            toml.apply(&mut attributes);
+            layer = Rc::new(self.layer(attributes, None, parent.is_preset, &toml.file)?);
+        }
+        Ok(layer)
+    }
+
+    /// The configuration of one test, which differs from its folder's only if a Python function
+    /// chooses its parallelism group.
+    pub(crate) fn test(
+        &mut self,
+        layer: &Layer,
+        source: &Path,
+        path_in_suite: impl FnOnce() -> String,
+    ) -> Result<Arc<Config>, ConfigError> {
+        let is_function =
+            matches!(layer.attributes.get("parallelism_group"), Some(Value::Object(..)));
+        let Some(config) = layer.python.filter(|_| is_function) else {
+            return Ok(layer.config.clone());
+        };
+        let name = self.python.parallelism_group(config, source, &path_in_suite(), self.report);
+        let name = name.map_err(|reason| ConfigError::new(source, reason))?;
+        Ok(match resolve::group(&layer.attributes, name.as_deref()) {
+            None => layer.config.clone(),
+            parallelism_group => {
+                Arc::new(Config { parallelism_group, ..Config::clone(&layer.config) })
+            }
+        })
+    }
+
+    /// Runs one of lit's configuration files on a copy of `base`.
+    fn evaluate(&mut self, base: &Layer, file: &Path, is_root: bool) -> Result<Layer, ConfigError> {
+        let mut refusal = None;
+        if base.python.is_none() {
+            let source = text::read_config(file).map_err(|error| ConfigError::new(file, error))?;
+            let mut attributes = value::deep_copy(&base.attributes);
+            match subset::evaluate(&source, file, &mut attributes, self.options) {
+                Ok(()) => {
+                    self.report(Severity::Debug, format!("evaluated {} natively", file.display()));
+                    return self.layer(attributes, None, base.is_preset, file);
+                }
+                Err(reason) => refusal = Some(reason),
+            }
+        }
+        self.report(Severity::Debug, format!("loading {} in Python", file.display()));
+        let from = match base.python {
+            Some(config) => Base::Loaded(config),
+            None if is_root => Base::Defaults,
+            None => Base::Attributes(&base.attributes),
+        };
+        match self.python.load(from, file, self.report) {
+            Ok((config, attributes)) => self.layer(attributes, Some(config), base.is_preset, file),
+            Err(failure) => Err(ConfigError::new(file, failure.explain(refusal))),
+        }
+    }
+
+    fn layer(
+        &mut self,
+        mut attributes: Attributes,
+        python: Option<usize>,
+        is_preset: bool,
+        file: &Path,
+    ) -> Result<Layer, ConfigError> {
+        if let Some(release) = self.options.release.filter(|_| is_preset) {
+            attributes.insert(RELEASE.into(), Value::Int(release.into()));
+        }
+        let mut config =
+            self.resolver.resolve(&attributes).map_err(|reason| ConfigError::new(file, reason))?;
+        if let Format::Unusable(reason) = &mut config.format {
+            *reason = ConfigError::new(file, &reason).to_string().into();
+        }
+        Ok(Layer { config: Arc::new(config), attributes, python, is_preset })
+    }
+}
+
+impl Layer {
+    fn unusable(&self, error: &ConfigError) -> Self {
+        let format = Format::Unusable(error.to_string().into());
+        let config = Arc::new(Config { format, ..Config::clone(&self.config) });
+        Self { config, attributes: Attributes::new(), python: None, is_preset: self.is_preset }
+    }
+}

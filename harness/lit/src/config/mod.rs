@@ -1,0 +1,147 @@
+//! The settings that apply to the tests of one folder, and where they come from.
+//!
+//! A [`Loader`] builds each folder's attributes from its parent's. A lit configuration file goes
+//! to the native evaluator in `subset` first, and to real Python only if that refuses it.
+
+mod defaults;
+mod loader;
+mod probe;
+mod python;
+mod resolve;
+mod subset;
+mod toml;
+mod tree;
+mod value;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use wavelit_shell::{Dialect, Env};
+
+use crate::script::Substitution;
+
+pub(crate) use self::loader::{Files, Layer, Loader, Root};
+pub(crate) use self::tree::is_llvm_test_folder;
+
+/// The settings for the tests of one folder.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub(crate) format: Format,
+    pub(crate) suffixes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
+    pub(crate) standalone_tests: bool,
+    pub(crate) unsupported: bool,
+    pub(crate) features: BTreeSet<String>,
+    pub(crate) limit_to_features: BTreeSet<String>,
+    pub(crate) environment: Env,
+    pub(crate) substitutions: Vec<Arc<Substitution>>,
+    pub(crate) recursion_limit: Option<u32>,
+    /// Commands that run before each test's own.
+    pub(crate) preamble: Vec<String>,
+    pub(crate) pipefail: bool,
+    pub(crate) retries: Option<u32>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) per_test_coverage: bool,
+    /// A name, and how many tests of that name may run at once.
+    pub(crate) parallelism_group: Option<(String, usize)>,
+    /// Whether the suite comes from before LLVM 22, which removed `%T`.
+    pub(crate) has_temporary_folder: bool,
+    pub(crate) tools: Tools,
+}
+
+impl Config {
+    /// The features that `REQUIRES:` and the like can ask about, in order.
+    pub fn features(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().map(String::as_str)
+    }
+
+    /// Each pattern with its replacement, in the order in which they apply.
+    pub fn substitutions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.substitutions.iter().map(|each| (each.pattern.source(), each.replacement.as_str()))
+    }
+
+    /// Which `opt` and `llc` the tests get.
+    pub fn tools(&self) -> Tools {
+        self.tools
+    }
+}
+
+/// Which `opt` and `llc` a test gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tools {
+    /// The real programs.
+    Real,
+    /// The bundled ones, as this release of LLVM or else as the newest.
+    Bundled(Option<u32>),
+}
+
+impl Tools {
+    /// The programs that the bundled tools stand in for.
+    pub(crate) const BUNDLED: [&str; 2] = ["opt", "llc"];
+}
+
+/// How a folder's tests are found and run.
+#[derive(Clone, Debug)]
+pub(crate) enum Format {
+    /// The configuration sets none, so the folder has no tests.
+    Missing,
+    Script(Dialect),
+    Executable,
+    GoogleTest(GoogleTestFormat),
+    /// The folder's tests cannot be run, for this reason.
+    Unusable(Arc<str>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct GoogleTestFormat {
+    pub(crate) folders: Vec<String>,
+    pub(crate) suffixes: Vec<String>,
+    pub(crate) prefixes: Vec<String>,
+    /// The words that come before the program.
+    pub(crate) run_under: Vec<String>,
+    /// The interpreter for programs that end in `.py`.
+    pub(crate) python: String,
+}
+
+/// A configuration file that cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}: {reason}", file.display())]
+#[non_exhaustive]
+pub struct ConfigError {
+    /// The file.
+    pub file: PathBuf,
+    /// The cause and, where there is one, the cure.
+    pub reason: String,
+}
+
+impl ConfigError {
+    fn new(file: &Path, reason: impl ToString) -> Self {
+        Self { file: file.to_owned(), reason: reason.to_string() }
+    }
+}
+
+/// A remark that does not stop discovery.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub severity: Severity,
+    /// The remark.
+    pub message: String,
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// It traces how the configuration was loaded.
+    Debug,
+    /// It is for information.
+    Note,
+    /// Something is probably wrong.
+    Warning,
+}

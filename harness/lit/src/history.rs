@@ -1,0 +1,168 @@
+//! How long each test took last time and whether it failed, in lit's `.lit_test_times.txt` form.
+//!
+//! A suite with a build folder keeps the file there, as under lit. For any other, nothing is added
+//! to the source tree: its times go to the user's cache, and only when they are worth having.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::hash::BuildHasher;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{Code, Options, Suite, Test, TestResult, text};
+
+const FILE_NAME: &str = ".lit_test_times.txt";
+
+/// The cache holds at most this many suites. One that lands on another's slot replaces it.
+const CACHE_SLOTS: u64 = 251;
+
+/// Where all tests pass and none takes this long, their order does not matter.
+const WORTH_ORDERING: Duration = Duration::from_millis(250);
+
+/// Seconds by path in the suite, negative for a failure.
+type Times = BTreeMap<String, f64>;
+
+/// The earlier results of the tests of some suites, and the new ones to add to them.
+pub struct History {
+    suites: FxHashMap<usize, Record>,
+}
+
+/// A test's last run.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Previous {
+    /// How long it took. Zero if it has never run.
+    pub elapsed: Duration,
+    /// Whether it failed.
+    pub failed: bool,
+}
+
+/// The times of a suite could not be saved.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot save the test times in {}: {reason}", file.display())]
+pub struct SaveError {
+    file: PathBuf,
+    reason: io::Error,
+}
+
+struct Record {
+    file: Option<PathBuf>,
+    /// The first line of a file in the cache, which says whose it is. Otherwise empty.
+    header: String,
+    earlier: Times,
+    new: Vec<(Arc<Test>, f64)>,
+}
+
+impl History {
+    /// Reads what is known of the suites of `tests`. Lines that make no sense are skipped.
+    pub fn load(tests: &[Arc<Test>], options: &Options) -> Self {
+        let mut suites = FxHashMap::default();
+        for test in tests {
+            suites.entry(test.suite.index).or_insert_with(|| Record::load(&test.suite, options));
+        }
+        Self { suites }
+    }
+
+    /// How `test` last ran.
+    pub fn previous(&self, test: &Test) -> Previous {
+        let record = self.suites.get(&test.suite.index);
+        let seconds =
+            record.and_then(|record| record.earlier.get(test.path_in_suite())).unwrap_or(&0.0);
+        Previous {
+            elapsed: Duration::try_from_secs_f64(seconds.abs()).unwrap_or_default(),
+            failed: *seconds < 0.0,
+        }
+    }
+
+    /// Notes a result, unless the test did not reach its end.
+    pub fn record(&mut self, result: &TestResult) {
+        let (code, seconds) = (result.code(), result.elapsed.as_secs_f64());
+        if let Some(record) =
+            self.suites.get_mut(&result.test.suite.index).filter(|_| code > Code::Skipped)
+        {
+            record.new.push((
+                result.test.clone(),
+                if code.is_failure() { -seconds.max(1e-6) } else { seconds },
+            ));
+        }
+    }
+
+    /// Adds the new results to each suite's file, keeping what other runs have added meanwhile.
+    pub fn save(&self) -> Vec<SaveError> {
+        let mut errors = Vec::new();
+        for record in self.suites.values().filter(|record| record.is_worth_saving()) {
+            if let Some(file) = &record.file
+                && let Err(reason) = record.save(file)
+                // Nobody asked for the cache, so nobody needs to hear that it is out of reach.
+                && record.header.is_empty()
+            {
+                errors.push(SaveError { file: file.clone(), reason });
+            }
+        }
+        errors
+    }
+}
+
+impl Record {
+    fn load(suite: &Suite, options: &Options) -> Self {
+        let beside_sources = suite.source_root.join(FILE_NAME);
+        let own = suite.exec_root.as_ref().map(|root| root.join(FILE_NAME));
+        let (file, header) = match own.filter(|file| *file != beside_sources || file.exists()) {
+            Some(file) => (Some(file), String::new()),
+            None => (cache_file(suite, options), format!("# {:?}\n", suite.source_root)),
+        };
+        let earlier = file.as_deref().and_then(|file| read(file, &header));
+        let earlier = earlier.or_else(|| read(&beside_sources, "")).unwrap_or_default();
+        Self { file, header, earlier, new: Vec::new() }
+    }
+
+    fn is_worth_saving(&self) -> bool {
+        let matters = |seconds: &f64| !(0.0..WORTH_ORDERING.as_secs_f64()).contains(seconds);
+        let mut changes = self.new.iter().flat_map(|(test, seconds)| {
+            [Some(seconds), self.earlier.get(test.path_in_suite())].into_iter().flatten()
+        });
+        changes.any(|seconds| self.header.is_empty() || matters(seconds))
+    }
+
+    fn save(&self, file: &Path) -> io::Result<()> {
+        let folder = file.parent().unwrap_or(file);
+        fs::create_dir_all(folder)?;
+        // Without the lock, the later of two runs would only lose the other's times.
+        let lock = File::open(folder)?;
+        let _ = lock.lock();
+        let mut times = read(file, &self.header).unwrap_or_else(|| self.earlier.clone());
+        times.extend(
+            self.new.iter().map(|(test, seconds)| (test.path_in_suite().to_owned(), *seconds)),
+        );
+        let lines = times
+            .iter()
+            .filter(|(path, _)| !path.contains('\n'))
+            .map(|(path, seconds)| format!("{seconds:.6e} {path}\n"));
+        let mut replacement = tempfile::Builder::new()
+            .prefix(FILE_NAME)
+            .make_in(folder, |path| File::create_new(path))?;
+        replacement.write_all((self.header.clone() + &lines.collect::<String>()).as_bytes())?;
+        replacement.persist(file)?;
+        Ok(())
+    }
+}
+
+fn cache_file(suite: &Suite, options: &Options) -> Option<PathBuf> {
+    let default = || Some(Path::new(options.variable("HOME")?).join(".cache"));
+    let cache = options.variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(default)?;
+    let slot = FxBuildHasher.hash_one(&suite.source_root) % CACHE_SLOTS;
+    Some(cache.join(format!("wavelit/times/{slot}.txt")))
+}
+
+fn read(file: &Path, header: &str) -> Option<Times> {
+    let bytes = text::read(file, text::TEST_SIZE_LIMIT).ok()?;
+    let entry = |line: &str| {
+        let (seconds, path) = line.split_once(' ')?;
+        Some((path.to_owned(), seconds.parse().ok().filter(|seconds: &f64| seconds.is_finite())?))
+    };
+    Some(String::from_utf8_lossy(&bytes).strip_prefix(header)?.lines().filter_map(entry).collect())
+}

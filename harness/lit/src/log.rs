@@ -1,0 +1,80 @@
+//! A test's log, in the form that lit prints with `-a` and puts in its reports.
+
+use std::fmt::{self, Write};
+
+use wavelit_shell::{CommandRecord, Outcome as Ended, Status};
+
+use crate::{Exit, Outcome, TestResult, Transcript};
+
+pub(crate) fn render(result: &TestResult) -> String {
+    let mut log = String::new();
+    // Writing to a string cannot fail.
+    let _ = write_log(&mut log, result);
+    log
+}
+
+fn write_log(log: &mut String, result: &TestResult) -> fmt::Result {
+    match (&result.outcome, &result.transcript) {
+        (Outcome::Unsupported(reason) | Outcome::Unresolved(reason), _) => {
+            writeln!(log, "{reason}")?
+        }
+        (Outcome::Failed(failure) | Outcome::TimedOut(failure), None) => {
+            writeln!(log, "The test {}.\n{}", failure.exit, failure.output.trim_end())?;
+        }
+        _ => {}
+    }
+    let Some(Transcript { run_lines, record }) = &result.transcript else { return Ok(()) };
+    if let Ended::Exited(code) = record.outcome {
+        writeln!(log, "Exit Code: {code}")?;
+    }
+    if let Some(Exit::Timeout(limit)) = result.failure().map(|failure| failure.exit) {
+        writeln!(log, "Timeout: Reached timeout of {} seconds", limit.as_secs_f64())?;
+    }
+    log.push_str("\nCommand Output (stdout):\n--\n");
+    for (line, run_line) in
+        record.lines.iter().filter_map(|line| Some((line, run_lines.get(line.index)?)))
+    {
+        match run_line.line {
+            0 => log.push_str("# preamble command line"),
+            number => write!(log, "# RUN: at line {number}")?,
+        }
+        match run_line.expanded.as_str() {
+            "" => log.push_str(" has no command after substitutions\n"),
+            command => writeln!(log, "\n{command}")?,
+        }
+        line.commands.iter().try_for_each(|command| write_command(log, command))?;
+    }
+    writeln!(log, "\n--")
+}
+
+fn write_command(log: &mut String, command: &CommandRecord) -> fmt::Result {
+    log.push_str("# executed command:");
+    for word in command.argv.iter().map(|word| word.to_string_lossy()) {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
+        match word == "!" || (!word.is_empty() && word.chars().all(is_plain)) {
+            true => write!(log, " {word}")?,
+            false => write!(log, " '{}'", word.replace('\'', r#"'"'"'"#))?,
+        }
+    }
+    log.push('\n');
+    for (name, stream) in [("stdout", &command.stdout), ("stderr", &command.stderr)] {
+        let bytes = stream.bytes();
+        if !bytes.trim_ascii().is_empty() {
+            writeln!(log, "# .---command {name}------------")?;
+            String::from_utf8_lossy(&bytes)
+                .lines()
+                .try_for_each(|line| writeln!(log, "# | {line}"))?;
+            log.push_str("# `-----------------------------\n");
+        }
+    }
+    if let Some(note) = command.note {
+        writeln!(log, "# note: {note}")?;
+    }
+    if command.code != 0 && command.status != Status::Stopped {
+        if command.stdout.is_empty() && command.stderr.is_empty() {
+            log.push_str("# note: command had no output on stdout or stderr\n");
+        }
+        writeln!(log, "# error: command failed with exit status: {}", command.code)?;
+    }
+    Ok(())
+}

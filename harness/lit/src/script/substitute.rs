@@ -1,0 +1,157 @@
+//! Turns a script's RUN lines into commands.
+//!
+//! Each line goes through `%if`, then the test's definitions, newest first, then the
+//! configuration's substitutions in order, and last the built-in ones.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use wavelit_shell::{protect, reveal};
+
+use super::{Keyword, Paths, RunLine, Script, ScriptError, conditional};
+use crate::config::Config;
+use crate::pattern::{Pattern, Replacement};
+
+/// Stands for `%%` until the end. No RUN line holds it.
+const ESCAPED_PERCENT: &str = "\0";
+
+/// A pattern and the text that replaces it.
+#[derive(Debug)]
+pub(crate) struct Substitution {
+    pub(crate) pattern: Pattern,
+    pub(crate) replacement: String,
+    /// Whether the replacement may refer to the pattern's groups.
+    has_captures: bool,
+}
+
+impl Substitution {
+    pub(crate) fn new(pattern: String, replacement: String, has_captures: bool) -> Arc<Self> {
+        let has_captures = has_captures && replacement.contains('\\');
+        Arc::new(Self { pattern: Pattern::new(pattern), replacement, has_captures })
+    }
+
+    /// From a configuration, where a replacement that names an existing file is one word.
+    pub(crate) fn configured(
+        pattern: String,
+        replacement: String,
+        has_captures: bool,
+    ) -> Arc<Self> {
+        let path = replacement.strip_prefix("| ").unwrap_or(&replacement);
+        if path.starts_with('/')
+            && let Cow::Owned(word) = protect(path)
+            && Path::new(path).exists()
+        {
+            let pipe = &replacement[..replacement.len() - path.len()];
+            return Self::new(pattern, [pipe, &word].concat(), false);
+        }
+        Self::new(pattern, replacement, has_captures)
+    }
+
+    fn apply(&self, line: &str) -> Result<Option<String>, String> {
+        let replacement = match self.has_captures {
+            true => Replacement::Template(&self.replacement),
+            false => Replacement::Text(&self.replacement),
+        };
+        self.pattern.replace(line, replacement).map_err(|error| error.to_string())
+    }
+}
+
+/// The configuration's preamble and the script's RUN lines, with everything substituted.
+pub(crate) fn expand(
+    script: &Script,
+    config: &Config,
+    paths: &Paths<'_>,
+) -> Result<Vec<RunLine>, ScriptError> {
+    let mut expander = Expander { substitutions: Cow::from(&config.substitutions), config, paths };
+    let mut run_lines = Vec::new();
+    for command in &config.preamble {
+        run_lines.push(expander.run_line(command, 0, 0).map_err(ScriptError::whole)?);
+    }
+    for step in &script.steps {
+        let done = match step.keyword {
+            Keyword::Run => (expander.run_line(&step.text, step.line, step.last_line))
+                .map(|run_line| run_lines.push(run_line)),
+            keyword => {
+                (step.definition()).and_then(|(name, value)| expander.define(keyword, name, value))
+            }
+        };
+        done.map_err(|reason| ScriptError::at(step.line, reason))?;
+    }
+    Ok(run_lines)
+}
+
+struct Expander<'a> {
+    substitutions: Cow<'a, [Arc<Substitution>]>,
+    config: &'a Config,
+    paths: &'a Paths<'a>,
+}
+
+impl Expander<'_> {
+    fn run_line(&self, text: &str, line: usize, last_line: usize) -> Result<RunLine, String> {
+        let written = text.trim();
+        // A configuration may count on the blank that lit has before every command.
+        let command = self.to_fixed_point([" ", written].concat())?;
+        let protected = self.paths.substitute(command.trim())?.replace(ESCAPED_PERCENT, "%");
+        let expanded = reveal(&protected).into_owned();
+        Ok(RunLine { line, last_line, written: written.to_owned(), expanded, protected })
+    }
+
+    fn to_fixed_point(&self, line: String) -> Result<String, String> {
+        let Some(limit) = self.config.recursion_limit else { return self.once(line) };
+        let mut current = escape_percents(line);
+        for _ in 0..=limit {
+            let next = self.once(current.clone())?;
+            if next == current {
+                return Ok(next);
+            }
+            current = next;
+        }
+        Err(format!(
+            "Recursive substitution did not complete in the provided recursion limit ({limit})"
+        ))
+    }
+
+    fn once(&self, line: String) -> Result<String, String> {
+        let mut line = conditional::resolve(escape_percents(line), &self.config.features)?;
+        for substitution in self.substitutions.iter() {
+            if let Some(replaced) = substitution.apply(&line)? {
+                line = escape_percents(replaced);
+            }
+        }
+        line.truncate(line.trim_end().len());
+        Ok(line)
+    }
+
+    fn define(&mut self, keyword: Keyword, name: &str, value: &str) -> Result<(), String> {
+        let substitution = Substitution::new(name.to_owned(), value.to_owned(), false);
+        let is_built_in = self.paths.value(&name[1..]).is_some();
+        let substitutions = self.substitutions.to_mut();
+        let patterns = substitutions.iter().map(|known| known.pattern.source()).enumerate();
+        let existing: Vec<_> = patterns.filter(|(_, pattern)| pattern.contains(name)).collect();
+        let problem = match (keyword, existing.as_slice()) {
+            (Keyword::Define, []) if !is_built_in => {
+                substitutions.insert(0, substitution);
+                return Ok(());
+            }
+            (Keyword::Define, _) => "is already defined; use REDEFINE: to change it",
+            (_, []) if is_built_in => {
+                substitutions.push(substitution);
+                return Ok(());
+            }
+            (_, []) => "is not defined yet; use DEFINE: first",
+            (_, &[(index, pattern)]) if pattern == name => {
+                substitutions[index] = substitution;
+                return Ok(());
+            }
+            (_, [_]) => "is only a part of an existing pattern",
+            _ => "is in more than one existing pattern",
+        };
+        let listed = existing.iter().map(|(_, pattern)| format!("\nExisting pattern: {pattern}"));
+        Err(format!("{keyword} '{name}' {problem}{}", listed.collect::<String>()))
+    }
+}
+
+fn escape_percents(line: String) -> String {
+    if line.contains("%%") { line.replace("%%", ESCAPED_PERCENT) } else { line }
+}
