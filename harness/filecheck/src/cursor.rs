@@ -47,24 +47,25 @@ impl Limit {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
     text: &'a [u8],
-    unread: Span,
+    offset: usize,
+    rest: &'a [u8],
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8], unread: Span) -> Self {
-        Self { text, unread }
+        Self { text, offset: unread.start, rest: &text[unread.range()] }
     }
 
     pub fn offset(&self) -> usize {
-        self.unread.start
+        self.offset
     }
 
     pub fn span(&self) -> Span {
-        self.unread
+        Span::new(self.offset, self.offset + self.rest.len())
     }
 
     pub fn rest(&self) -> &'a [u8] {
-        &self.text[self.unread.range()]
+        self.rest
     }
 
     /// Any part of the source, read or not.
@@ -73,30 +74,34 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.unread.is_empty()
+        self.rest.is_empty()
     }
 
     pub fn peek(&self) -> Option<u8> {
-        self.rest().first().copied()
+        self.rest.first().copied()
     }
 
+    #[inline]
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.rest().starts_with(prefix.as_bytes())
+        self.rest.starts_with(prefix.as_bytes())
     }
 
+    #[inline]
     pub fn eat(&mut self, prefix: &str) -> bool {
         let found = self.starts_with(prefix);
         if found {
-            self.unread.start += prefix.len();
+            self.take(prefix.len());
         }
         found
     }
 
     /// Reads the next `length` bytes.
+    #[inline]
     pub fn take(&mut self, length: usize) -> Self {
-        let start = self.unread.start;
-        self.unread.start += length;
-        Self::new(self.text, Span::new(start, start + length))
+        let (taken, rest) = self.rest.split_at(length);
+        let taken = Self { rest: taken, ..*self };
+        (self.offset, self.rest) = (self.offset + length, rest);
+        taken
     }
 
     pub fn take_while(&mut self, accept: impl Fn(u8) -> bool) -> Self {
@@ -115,7 +120,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn trim_end(&mut self) {
-        self.unread.end -= self.rest().iter().rev().take_while(|&&byte| is_blank(byte)).count();
+        while let [kept @ .., b' ' | b'\t'] = self.rest {
+            self.rest = kept;
+        }
     }
 
     /// What has been read since `start`.

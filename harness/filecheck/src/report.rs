@@ -30,7 +30,7 @@ pub struct Step {
     /// What came of it.
     pub result: StepResult,
     /// What the match captured, in [`Report::bindings`].
-    pub(crate) bindings: Range<usize>,
+    pub(crate) bindings: Range<u32>,
     /// Whether this is the search for the label that ends a block, before the block is checked.
     pub(crate) finds_block: bool,
     /// Whether `--enable-var-scope` forgot the local variables just before this step.
@@ -105,7 +105,7 @@ impl Report {
     }
 
     pub(crate) fn bindings_of(&self, step: &Step) -> &[Binding] {
-        &self.bindings[step.bindings.clone()]
+        &self.bindings[step.bindings.start as usize..step.bindings.end as usize]
     }
 
     /// Visits each step with the values that the variables had just after it.

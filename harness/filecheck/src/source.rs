@@ -7,7 +7,8 @@ use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use memchr::{memchr, memchr_iter, memrchr2};
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 /// A range of bytes in the text of a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -46,7 +47,7 @@ impl Span {
 pub struct Source {
     name: PathBuf,
     text: Vec<u8>,
-    /// The text as it was read. Inputs can be huge, so only check files keep it.
+    /// The text as it was read, if that differs. Inputs can be huge, so only check files keep it.
     original: Option<Original>,
     line_starts: OnceLock<Vec<usize>>,
 }
@@ -75,6 +76,9 @@ impl Source {
 
     /// Like [`Self::canonical`], but offsets can be mapped back to the text as it was read.
     pub(crate) fn with_original(name: impl Into<PathBuf>, text: Vec<u8>, strict: bool) -> Self {
+        if memmem::find(&text, b"  ").is_none() && memchr2(b'\t', b'\r', &text).is_none() {
+            return Self::verbatim(name, text);
+        }
         let source = Self::canonical(name, text.clone(), strict);
         let original = Original { text, collapsed_blanks: !strict, line_starts: OnceLock::new() };
         Self { original: Some(original), ..source }
@@ -191,46 +195,22 @@ fn drop_carriage_returns(text: &mut Vec<u8>) {
     text.truncate(written);
 }
 
-/// Works on eight bytes at a time, as most such words hold no blank that follows another.
 fn collapse_blanks(text: &mut Vec<u8>) {
-    let (mut read, mut written) = (0, 0);
-    let mut after_blank = false;
-    while let Some(&bytes) = text[read..].first_chunk::<8>() {
-        let word = u64::from_le_bytes(bytes);
-        let tabs = lanes_equal(word, b'\t');
-        let blanks = tabs | lanes_equal(word, b' ');
-        let surplus = blanks & (blanks << 8 | u64::from(after_blank));
-        let word = word + tabs * u64::from(b' ' - b'\t');
-        let output = &mut text[written..written + 8];
-        if surplus == 0 {
-            output.copy_from_slice(&word.to_le_bytes());
-            written += 8;
-        } else {
-            let mut kept = 0;
-            for (byte, is_surplus) in word.to_le_bytes().into_iter().zip(surplus.to_le_bytes()) {
-                output[kept % 8] = byte;
-                kept += usize::from(is_surplus ^ 1);
-            }
-            written += kept;
+    if let Some(first_tab) = memchr(b'\t', text) {
+        for byte in &mut text[first_tab..] {
+            *byte = if *byte == b'\t' { b' ' } else { *byte };
         }
-        after_blank = blanks >> 56 != 0;
-        read += 8;
     }
-    for index in read..text.len() {
-        let blank = is_blank(text[index]);
-        text[written] = if blank { b' ' } else { text[index] };
-        written += usize::from(!(blank && after_blank));
-        after_blank = blank;
+    let two_spaces = Finder::new(b"  ");
+    let Some(first) = two_spaces.find(text) else { return };
+    let (mut read, mut written) = (first + 1, first + 1);
+    while let Some(surplus) = text[read..].iter().position(|&byte| byte != b' ') {
+        let start = read + surplus;
+        read = two_spaces.find(&text[start..]).map_or(text.len(), |found| start + found + 1);
+        text.copy_within(start..read, written);
+        written += read - start;
     }
     text.truncate(written);
-}
-
-/// A word that has 1 in each byte where `word` has `byte`, and 0 in the others.
-fn lanes_equal(word: u64, byte: u8) -> u64 {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    const LOW_BITS: u64 = ONES * 0x7F;
-    let difference = word ^ (ONES * u64::from(byte));
-    !(((difference & LOW_BITS) + LOW_BITS) | difference) >> 7 & ONES
 }
 
 #[cfg(test)]

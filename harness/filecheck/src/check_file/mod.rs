@@ -98,7 +98,7 @@ impl CheckFile {
 
     pub(crate) fn pattern(&self, id: DirectiveId) -> Pattern<'_> {
         let layout = &self[id].layout;
-        let pieces = &self.pieces[layout.pieces.clone()];
+        let pieces = &self.pieces[layout.pieces()];
         Pattern { checks: self, source: self.source_of(id), pieces, shape: layout.shape }
     }
 

@@ -196,7 +196,7 @@ impl<'a> Parser<'a> {
 
     /// As in LLVM, a numeric definition does not count.
     fn has_variable(&self, layout: &Layout) -> bool {
-        self.patterns.pieces[layout.pieces.clone()].iter().any(|piece| {
+        self.patterns.pieces[layout.pieces()].iter().any(|piece| {
             piece.substitution().is_some() || matches!(piece.kind, PieceKind::Definition { .. })
         })
     }

@@ -45,7 +45,7 @@ impl Matcher<'_, '_> {
 
     fn dag(&mut self, id: DirectiveId, range: Span, group: &mut Group) -> Result<Span, Halt> {
         let keeps_discards = self.checks.options.verbosity == Verbosity::Everything;
-        let (first_step, first_binding) = (self.report.steps.len(), self.report.bindings.len());
+        let first_step = self.report.steps.len();
         let mut found = self.require(id, range)?;
         if group.first_overlap(found).is_none() {
             return Ok(found);
@@ -65,7 +65,7 @@ impl Matcher<'_, '_> {
             found = self.require(id, Span::new(resume, range.end))?;
         }
         if !keeps_discards {
-            self.drop_discards(first_step, first_binding);
+            self.drop_discards(first_step);
         }
         Ok(found)
     }
@@ -81,13 +81,14 @@ impl Matcher<'_, '_> {
     }
 
     /// Leaves only the last of the steps from `first_step` on.
-    fn drop_discards(&mut self, first_step: usize, first_binding: usize) {
+    fn drop_discards(&mut self, first_step: usize) {
         let (steps, bindings) = (&mut self.report.steps, &mut self.report.bindings);
-        let starts_scope = steps[first_step].starts_scope;
+        let (first_binding, starts_scope) =
+            (steps[first_step].bindings.start, steps[first_step].starts_scope);
         steps.drain(first_step..steps.len() - 1);
         let kept = &mut steps[first_step];
-        bindings.drain(first_binding..kept.bindings.start);
-        kept.bindings = first_binding..bindings.len();
+        bindings.drain(first_binding as usize..kept.bindings.start as usize);
+        kept.bindings = first_binding..bindings.len() as u32;
         kept.starts_scope = starts_scope;
     }
 }

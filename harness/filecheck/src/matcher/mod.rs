@@ -194,7 +194,7 @@ impl<'a, 's> Matcher<'a, 's> {
             Err(Stop::Limit(limit)) => StepResult::Refused(limit),
             Err(Stop::Cancelled) => return Err(Halt::Cancelled),
         };
-        let first_binding = self.report.bindings.len();
+        let first_binding = self.report.bindings.len() as u32;
         self.values.bind(self.searcher.bindings());
         self.report.bindings.extend_from_slice(self.searcher.bindings());
         self.report.steps.push(Step {
@@ -202,7 +202,7 @@ impl<'a, 's> Matcher<'a, 's> {
             repetition: 1,
             searched,
             result,
-            bindings: first_binding..self.report.bindings.len(),
+            bindings: first_binding..self.report.bindings.len() as u32,
             finds_block: false,
             starts_scope: std::mem::take(&mut self.starts_scope),
         });

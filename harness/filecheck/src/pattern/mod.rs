@@ -20,8 +20,15 @@ pub(crate) struct FragmentId(u32);
 /// Where a pattern's pieces are kept, and how they are matched.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    pub pieces: Range<usize>,
+    pieces: Range<u32>,
     pub shape: Shape,
+}
+
+impl Layout {
+    /// Its place among all the pieces of its check file.
+    pub fn pieces(&self) -> Range<usize> {
+        self.pieces.start as usize..self.pieces.end as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +67,7 @@ pub(crate) enum PieceKind {
     /// `[[NAME:regex]]`, where the regex may be empty.
     Definition {
         variable: VariableId,
-        group: usize,
+        group: u32,
         fragment: Option<FragmentId>,
     },
     /// `[[NAME]]`, with a value from an earlier directive or from `-D`.
@@ -69,23 +76,27 @@ pub(crate) enum PieceKind {
     },
     /// `[[NAME]]` after a definition in the same pattern.
     BackReference {
-        group: usize,
+        group: u32,
     },
-    /// `[[#...]]` or `[[@LINE...]]`. It has a `wildcard` if it has no expression, and `group`
-    /// counts only if it defines a variable.
-    Numeric {
-        block: Box<Block>,
-        group: usize,
-        wildcard: Option<FragmentId>,
-    },
+    /// `[[#...]]` or `[[@LINE...]]`.
+    Numeric(Box<NumericPiece>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NumericPiece {
+    pub block: Block,
+    /// Counts only if the block defines a variable.
+    group: u32,
+    /// Any number in the block's format, if it has no expression.
+    wildcard: Option<FragmentId>,
 }
 
 impl Piece {
     /// The variable that the piece defines, and the group that captures it.
     pub fn definition(&self) -> Option<(VariableId, usize)> {
         match &self.kind {
-            PieceKind::Definition { variable, group, .. } => Some((*variable, *group)),
-            PieceKind::Numeric { block, group, .. } => Some((block.defines?, *group)),
+            PieceKind::Definition { variable, group, .. } => Some((*variable, *group as usize)),
+            PieceKind::Numeric(number) => Some((number.block.defines?, number.group as usize)),
             _ => None,
         }
     }
@@ -94,7 +105,7 @@ impl Piece {
     pub fn substitution(&self) -> Option<Span> {
         match &self.kind {
             PieceKind::Use { .. } => Some(Span::new(self.span.start + 2, self.span.end - 2)),
-            PieceKind::Numeric { block, wildcard: None, .. } => Some(block.text),
+            PieceKind::Numeric(number) if number.wildcard.is_none() => Some(number.block.text),
             _ => None,
         }
     }
@@ -103,7 +114,7 @@ impl Piece {
     pub fn uses(&self) -> impl Iterator<Item = VariableId> {
         let (string, expression) = match &self.kind {
             PieceKind::Use { variable } => (Some(*variable), None),
-            PieceKind::Numeric { block, .. } => (None, block.expression.as_ref()),
+            PieceKind::Numeric(number) => (None, number.block.expression.as_ref()),
             _ => (None, None),
         };
         string.into_iter().chain(expression.into_iter().flat_map(|found| found.variables()))
@@ -113,7 +124,7 @@ impl Piece {
         match self.kind {
             PieceKind::Regex { fragment, .. } => Some(fragment),
             PieceKind::Definition { fragment, .. } => fragment,
-            PieceKind::Numeric { wildcard, .. } => wildcard,
+            PieceKind::Numeric(ref number) => number.wildcard,
             _ => None,
         }
     }
@@ -135,6 +146,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// The text that a piece must match, if it is a literal or a substitution.
+    #[inline]
     pub fn text<'v>(
         &self,
         piece: &Piece,
@@ -156,9 +168,9 @@ impl<'a> Pattern<'a> {
                         .collect());
                 }
             },
-            PieceKind::Numeric { block, .. } => match &block.expression {
+            PieceKind::Numeric(number) => match &number.block.expression {
                 Some(expression) => {
-                    let spelt = block.format.spell(&expression.evaluate(values)?);
+                    let spelt = number.block.format.spell(&expression.evaluate(values)?);
                     Some(spelt.map_err(|error| vec![error])?.into_bytes().into())
                 }
                 None => None,

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use memchr::memchr2_iter;
 use rustc_hash::FxHashMap;
 
-use super::{FragmentId, Layout, Piece, PieceKind, Shape};
+use super::{FragmentId, Layout, NumericPiece, Piece, PieceKind, Shape};
 use crate::cursor::{Cursor, ErrorClass, Parsed, SyntaxError};
 use crate::numeric::{Syntax, parse_block};
 use crate::regex::{Fragment, RegexError};
@@ -12,7 +12,7 @@ use crate::source::is_blank;
 use crate::variables::{Names, VariableId, parse_name};
 
 /// A back-reference is one digit.
-const LAST_REFERABLE_GROUP: usize = 9;
+const LAST_REFERABLE_GROUP: u32 = 9;
 
 /// Reads the patterns of one check file, which share their variables and regexes.
 #[derive(Default)]
@@ -25,9 +25,9 @@ pub(crate) struct PatternParser<'a> {
     /// The line of the current pattern, if it is in the check file.
     line: Option<usize>,
     /// How many groups the current pattern has so far.
-    groups: usize,
+    groups: u32,
     /// For each string variable, the piece and group of its latest definition.
-    definitions: Vec<Option<(usize, usize)>>,
+    definitions: Vec<Option<(usize, u32)>>,
     first_piece: usize,
     /// Whether LLVM would be within a group of its own making now.
     within_group: bool,
@@ -85,7 +85,7 @@ impl<'a> PatternParser<'a> {
     }
 
     fn layout(&self, shape: Shape) -> Layout {
-        Layout { pieces: self.first_piece..self.pieces.len(), shape }
+        Layout { pieces: self.first_piece as u32..self.pieces.len() as u32, shape }
     }
 
     fn regex(&mut self, cursor: &mut Cursor<'a>, grouped: bool) -> Parsed<PieceKind> {
@@ -153,22 +153,22 @@ impl<'a> PatternParser<'a> {
         }
     }
 
-    fn group_in_this_pattern(&self, variable: VariableId) -> Option<usize> {
+    fn group_in_this_pattern(&self, variable: VariableId) -> Option<u32> {
         let (piece, group) = (*self.definitions.get(variable.index())?)?;
         (piece >= self.first_piece).then_some(group)
     }
 
     fn numeric(&mut self, text: Cursor<'a>, syntax: Syntax) -> Parsed<PieceKind> {
-        let block = Box::new(parse_block(text, syntax, self.line, &mut self.names)?);
+        let block = parse_block(text, syntax, self.line, &mut self.names)?;
         let group = if block.defines.is_some() { self.open_group() } else { 0 };
         let wildcard = match block.expression {
             Some(_) => None,
             None => Some(self.fragment(block.format.wildcard().as_bytes(), text.offset())?),
         };
-        Ok(PieceKind::Numeric { block, group, wildcard })
+        Ok(PieceKind::Numeric(Box::new(NumericPiece { block, group, wildcard })))
     }
 
-    fn open_group(&mut self) -> usize {
+    fn open_group(&mut self) -> u32 {
         self.within_group = true;
         self.groups += 1;
         self.groups
@@ -190,7 +190,7 @@ impl<'a> PatternParser<'a> {
                 id
             }
         };
-        self.groups += self.fragments[id.0 as usize].groups;
+        self.groups += self.fragments[id.0 as usize].groups as u32;
         Ok(id)
     }
 }

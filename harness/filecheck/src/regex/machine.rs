@@ -7,6 +7,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::distinctive_byte;
 use super::memo::{Memo, Memos};
 use super::program::{Assertion, Instruction, Program};
 use super::set::ByteSet;
@@ -210,10 +211,15 @@ impl Machine {
     /// Goes on at the last of `positions` where the instruction may succeed, and keeps the rest.
     fn last_viable(&mut self, subject: &Subject, index: usize, positions: Span) -> Option<Thread> {
         let Span { start, end } = positions;
-        let position = match subject.program.required_byte(index) {
-            _ if positions.is_empty() => return None,
-            Some(byte) => {
-                start + memchr::memrchr(byte, &subject.text[start..end.min(subject.text.len())])?
+        let position = match subject.program.required_text(index) {
+            _ if start + 1 >= end => {
+                return (start < end).then_some(Thread { index, position: start });
+            }
+            Some(required) => {
+                let (offset, byte) = distinctive_byte(required)?;
+                let places =
+                    subject.text.get(start + offset..subject.text.len().min(end + offset))?;
+                start + memchr::memrchr(byte, places)?
             }
             None => end - 1,
         };

@@ -41,6 +41,12 @@ impl Fragment {
     }
 }
 
+/// A byte of a literal to look for it by, and its offset: the last that is not a space.
+pub(crate) fn distinctive_byte(literal: &[u8]) -> Option<(usize, u8)> {
+    let offset = literal.iter().rposition(|&byte| byte != b' ').unwrap_or(0);
+    Some((offset, *literal.get(offset)?))
+}
+
 /// Appends a regex that matches exactly `literal`.
 pub(crate) fn escape(literal: &[u8], regex: &mut Vec<u8>) {
     for &byte in literal {

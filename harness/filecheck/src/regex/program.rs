@@ -115,7 +115,7 @@ impl Program {
             Some(Instruction::Literal(span)) if self.last_label < count => span.end = end,
             _ => self.instructions.push(Instruction::Literal(Span::new(start, end))),
         }
-        if memchr::memchr(b'\n', text).is_some() {
+        if text.contains(&b'\n') {
             self.first_newline.get_or_insert(self.instructions.len() - 1);
         }
     }
@@ -230,11 +230,11 @@ impl Program {
         None
     }
 
-    /// The byte that must come next when the instruction at `index` is reached, if there is one.
-    pub(super) fn required_byte(&self, index: usize) -> Option<u8> {
+    /// The text that must come next when the instruction at `index` is reached, if any must.
+    pub(super) fn required_text(&self, index: usize) -> Option<&[u8]> {
         let mut rest = self.instructions[index..].iter();
         match rest.find(|instruction| !matches!(instruction, Instruction::Save(_)))? {
-            Instruction::Literal(span) => Some(self.literals[span.start]),
+            Instruction::Literal(span) => Some(&self.literals[span.range()]),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@
 
 use memchr::{memchr_iter, memmem};
 
+use crate::regex::distinctive_byte;
 use crate::source::Span;
 
 /// How far ahead a string is sought without any preparation.
@@ -14,10 +15,12 @@ const NEARBY: usize = 192;
 const PASSES_BEFORE_INDEXING: usize = 64;
 /// Below this, scanning is as fast as a look-up.
 const LEAST_INDEXED_RANGE: usize = 4 << 10;
-/// The index takes up to eight bytes for each byte of input.
+/// The index takes up to five bytes for each byte of input.
 const MOST_INDEXED_INPUT: usize = 64 << 20;
 /// The length of the substrings that are indexed.
 const GRAM: usize = 6;
+/// On average, at least. Fewer buckets stay in the cache while the index is built.
+const GRAMS_PER_BUCKET: usize = 4;
 
 /// Searches one text for many strings.
 #[derive(Debug, Default)]
@@ -31,9 +34,8 @@ impl LiteralFinder {
     pub fn find(&mut self, text: &[u8], range: Span, needle: &[u8]) -> Option<usize> {
         let starts = (range.len() + 1).checked_sub(needle.len())?;
         let haystack = &text[range.range()];
-        // Spaces are too common to look for.
-        let probe = needle.iter().rposition(|&byte| byte != b' ').unwrap_or(0);
-        let nearby = memchr_iter(*needle.get(probe)?, &haystack[probe..probe + starts.min(NEARBY)])
+        let (offset, byte) = distinctive_byte(needle)?;
+        let nearby = memchr_iter(byte, &haystack[offset..offset + starts.min(NEARBY)])
             .find(|&start| haystack[start..].starts_with(needle));
         if nearby.is_some() || starts <= NEARBY {
             return nearby.map(|start| range.start + start);
@@ -62,7 +64,7 @@ struct GramIndex {
 
 impl GramIndex {
     fn new(text: &[u8]) -> Self {
-        let bits = text.len().ilog2().max(1);
+        let bits = (text.len() / GRAMS_PER_BUCKET).max(2).ilog2();
         let mut bucket_starts = vec![0u32; (1 << bits) + 1];
         for gram in text.windows(GRAM) {
             bucket_starts[bucket(gram, bits)] += 1;
@@ -84,7 +86,7 @@ impl GramIndex {
 
     /// Tries only the places where the needle's rarest substring occurs.
     fn find(&self, text: &[u8], range: Span, needle: &[u8]) -> Option<usize> {
-        const RARE_ENOUGH: usize = 8;
+        const RARE_ENOUGH: usize = 2 * GRAMS_PER_BUCKET;
         let (mut lead, mut rarest) = (0, self.occurrences(&needle[..GRAM]));
         for (offset, gram) in needle.windows(GRAM).enumerate().skip(1) {
             if rarest.len() <= RARE_ENOUGH {
@@ -109,9 +111,8 @@ impl GramIndex {
 }
 
 fn bucket(gram: &[u8], bits: u32) -> usize {
-    let mut word = [0; 8];
-    word[..GRAM].copy_from_slice(gram);
-    (u64::from_le_bytes(word).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - bits)) as usize
+    let word = gram[..GRAM].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - bits)) as usize
 }
 
 #[cfg(test)]

@@ -120,7 +120,7 @@ impl<'a> Searcher<'a> {
                 needs_context |= fragment.depends_on_context;
                 program.append(&fragment.code);
             } else if let PieceKind::BackReference { group } = piece.kind {
-                program.push_back_reference(group);
+                program.push_back_reference(group as usize);
             } else {
                 let text = match pattern.text(piece, values, self.input) {
                     Ok(text) => text.unwrap_or_default(),
