@@ -95,7 +95,7 @@ fn dispatch(mut argv: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Some("filecheck") => return filecheck::main(&argv[2..]),
         Some("not" | "count" | "split-file") => return helpers::main(&argv[1..]),
         Some("opt" | "llc") => return with_large_stack(|| analyzer_tool::main(&argv[1..])),
-        Some("run") => argv.extend(run::arguments_from_environment()?),
+        Some("run") => argv = run::expand_arguments(argv)?,
         _ => {}
     }
     match Cli::parse_from(argv).command {

@@ -10,13 +10,16 @@ use std::process::{Command, Stdio};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_wavelit");
 
 /// Settings of the developer's own shell that would change what a test sees.
-const AMBIENT_VARIABLES: [&str; 9] = [
+const AMBIENT_VARIABLES: &[&str] = &[
     "FILECHECK_OPTS",
     "GITHUB_ACTIONS",
     "GITHUB_STEP_SUMMARY",
     "LIT_FILTER",
     "LIT_FILTER_OUT",
+    "LIT_MAX_WORKERS",
+    "LIT_NUM_SHARDS",
     "LIT_OPTS",
+    "LIT_RUN_SHARD",
     "LIT_XFAIL",
     "LIT_XFAIL_NOT",
     "WAVELIT_LLVM",
@@ -25,7 +28,7 @@ const AMBIENT_VARIABLES: [&str; 9] = [
 /// A command that runs `wavelit` with the given arguments.
 pub fn wavelit<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
     let mut command = Command::new(BINARY);
-    command.args(arguments);
+    command.args(arguments).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for name in AMBIENT_VARIABLES {
         command.env_remove(name);
     }
