@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use crate::command::{find_program, names_own_stream};
+use crate::expand::READFILE;
 use crate::parse::{Command, Line};
 use crate::pump::{Child, Drain, Pump, Use, system_failure};
 use crate::{
@@ -122,6 +123,7 @@ fn is_simple(command: &Command<'_>) -> bool {
         _ => name.contains('=') || name.starts_with('%') || RESERVED.binary_search(&name).is_ok(),
     };
     !is_builtin
+        && !command.words.iter().any(|word| word.text.contains(READFILE))
         && command.redirects.iter().all(|redirect| {
             let target = &*redirect.target.text;
             redirect::action(redirect, Dialect::Bash).is_some()
@@ -196,13 +198,28 @@ fn start(shell: &Shell<'_>, lines: &[&str], pump: &mut Pump<'_>) -> io::Result<t
 fn script(lines: &[&str], pipefail: bool) -> String {
     let groups = lines.iter().enumerate().map(|(index, line)| {
         let marker = format!("{{ set +x; }} 2>/dev/null && echo '{MARKER}{index}' >&2");
-        match reveal(line.trim()) {
+        match reveal(&with_files_read(line.trim())) {
             line if line.is_empty() => format!("{{ {marker}; }}"),
             line => format!("{{ {marker} && {{ set -x; }} 2>/dev/null && {{ {line}; }}; }}"),
         }
     });
     let options = if pipefail { "set -o pipefail; " } else { "" };
     format!("{options}{}\n", groups.collect::<Vec<_>>().join(" &&\n"))
+}
+
+/// Rewrites `%{readfile:PATH}` as lit does. A missing file would not fail a command substitution,
+/// so each is also tested for.
+fn with_files_read(line: &str) -> String {
+    let (mut command, mut tests, mut rest) = (String::new(), String::new(), line);
+    while let Some((before, after)) = rest.split_once(READFILE)
+        && let Some((name, after)) = after.split_once('}')
+    {
+        let name = name.replace('\'', r"'\''");
+        command += &format!("{before}$(cat '{name}')");
+        tests += &format!(" && test -e '{name}'");
+        rest = after;
+    }
+    command + rest + &tests
 }
 
 /// Each line that bash came to, with what was written to standard error while it ran.

@@ -12,6 +12,9 @@ use crate::lex::Word;
 use crate::platform::{self, os_string};
 use crate::protect::decode;
 
+/// Begins the one substitution that is made as a line runs.
+pub(crate) const READFILE: &str = "%{readfile:";
+
 /// More than any system accepts in one argument.
 const READFILE_LIMIT: u64 = 16 << 20;
 
@@ -85,7 +88,7 @@ fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, String> {
         return Ok(word);
     }
     let (mut expanded, mut rest) = (Vec::new(), word.as_slice());
-    while let Some((before, after)) = rest.split_once_str("%{readfile:")
+    while let Some((before, after)) = rest.split_once_str(READFILE)
         && let Some((name, after)) = after.split_once_str("}")
     {
         expanded.extend_from_slice(before);

@@ -94,12 +94,12 @@ impl<'a> Lexer<'a> {
             let text = word.text.to_mut();
             match self.take_char() {
                 Some('\\') => {
-                    self.same_in_bash &= !self.rest.is_empty() && !self.rest.starts_with('\n');
-                    text.extend(self.take_char());
+                    self.same_in_bash &= !self.rest.starts_with('\n');
+                    text.push(self.take_char().ok_or("nothing follows a backslash")?);
                 }
                 quote => {
                     let start = text.len();
-                    self.quoted(quote, text);
+                    self.quoted(quote, text)?;
                     has_quoted_wildcard |= text[start..].contains(['*', '?']);
                 }
             }
@@ -126,12 +126,12 @@ impl<'a> Lexer<'a> {
         bare
     }
 
-    /// Takes the rest of a quoted string. As in lit, the end of the line also closes it.
-    fn quoted(&mut self, quote: Option<char>, text: &mut String) {
+    /// Takes the rest of a quoted string.
+    fn quoted(&mut self, quote: Option<char>, text: &mut String) -> Result<(), String> {
         let is_double = quote == Some('"');
         while let Some(character) = self.take_char() {
             match character {
-                _ if Some(character) == quote => return,
+                _ if Some(character) == quote => return Ok(()),
                 '\\' if is_double && self.rest.starts_with(['"', '\\', '$']) => {
                     text.extend(self.take_char());
                 }
@@ -141,7 +141,7 @@ impl<'a> Lexer<'a> {
                 }
             }
         }
-        self.same_in_bash = false;
+        Err("a quote is not closed".to_owned())
     }
 }
 

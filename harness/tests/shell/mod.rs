@@ -1,1 +1,4 @@
-//! Tests of the shell.
+//! The shell and its helpers, beside lit, bash and LLVM's own programs.
+
+mod helpers;
+mod scripts;

@@ -20,9 +20,15 @@ specified by '^(.|//)--- <part>'
 USAGE: split-file [options] filename directory
 
 OPTIONS:
+
+Generic Options:
+
+  --help             - Display available options
+
+split-file Options:
+
   --leading-lines    - Preserve line numbers
   --no-leading-lines - Don't preserve line numbers (default)
-  --help             - Display available options
 ";
 
 pub(super) struct SplitFile;
