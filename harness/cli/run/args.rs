@@ -44,6 +44,9 @@ pub struct Args {
     pub(super) listing: Listing,
 
     #[command(flatten)]
+    pub(super) gate: crate::gate::Options,
+
+    #[command(flatten)]
     pub(super) refused: Refused,
 }
 

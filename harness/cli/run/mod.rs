@@ -19,7 +19,9 @@ use std::time::Instant;
 
 use anyhow::bail;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use wavelit_lit::{Event, Halt, History, Outcome, Schedule, Severity, Test, TestResult};
+use wavelit_lit::{Event, Halt, History, Outcome, Runner, Schedule, Severity, Test, TestResult};
+
+use crate::gate::Gate;
 
 use self::terminal::Terminal;
 use self::verbosity::Verbosity;
@@ -51,8 +53,9 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
             bail!("{problem}; use --allow-empty-runs to allow that");
         }
         verbosity.remark(Severity::Warning, &problem);
-        return Ok(ExitCode::SUCCESS);
     }
+    let mut gate = Gate::open(&args.gate)?;
+    let selected = gate.select(&args.paths, &discovered, selected)?;
     let selected = args.selection.order(selected, &history);
 
     let schedule = args.schedule();
@@ -62,16 +65,20 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let mut conclude = |result: TestResult| summary.record(&result);
 
     let start = Instant::now();
-    let halt = runner.run(&selected, &schedule, &mut |event| match event {
+    let mut halt = runner.run(&selected, &schedule, &mut |event| match event {
         Event::Finished { result, cases } => {
             terminal.show(&result);
             history.record(&result);
-            cases.unwrap_or_else(|| vec![*result]).into_iter().for_each(&mut conclude);
+            let results = cases.unwrap_or_else(|| vec![*result]).into_iter();
+            results.filter_map(|result| gate.take(result)).for_each(&mut conclude);
         }
         // With nobody left to read the results, there is no point in going on.
         _ => drop(schedule.interrupt.fetch_or(!terminal.flush(), Ordering::Relaxed)),
     })?;
-    excluded(&discovered, &selected).for_each(&mut conclude);
+    gate.retry(|tests| rerun(&runner, tests, &schedule, &mut halt))?
+        .into_iter()
+        .for_each(&mut conclude);
+    excluded(&discovered, &selected).filter_map(|result| gate.take(result)).for_each(&mut conclude);
     let elapsed = start.elapsed();
 
     let printed = terminal.finish(&summary.render(&args, elapsed));
@@ -80,10 +87,28 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
             verbosity.remark(Severity::Warning, &error.to_string());
         }
     }
-    let passed = !summary.has_failure();
+    let passed = gate.finish(elapsed, halt.is_some())?;
     printed?;
     summary.warn_if_nothing_ran();
     Ok(exit_status(passed, halt, signal.load(Ordering::Relaxed), &args))
+}
+
+/// Runs tests again for `--retries`, unless the run has been halted.
+fn rerun(
+    runner: &Runner,
+    tests: &[Arc<Test>],
+    schedule: &Schedule,
+    halt: &mut Option<Halt>,
+) -> anyhow::Result<Vec<TestResult>> {
+    let mut results = Vec::new();
+    if halt.is_none() {
+        *halt = runner.run(tests, schedule, &mut |event| {
+            if let Event::Finished { result, .. } = event {
+                results.push(*result);
+            }
+        })?;
+    }
+    Ok(results)
 }
 
 /// Makes Ctrl-C and SIGTERM stop the run in good order. Returns where the signal's number goes.

@@ -39,10 +39,6 @@ impl Summary {
         }
     }
 
-    pub(super) fn has_failure(&self) -> bool {
-        self.tests.keys().any(|code| code.is_failure())
-    }
-
     /// Such a run exits with zero, as under lit, and so is easily taken for a success.
     pub(super) fn warn_if_nothing_ran(&self) {
         if self.executed == 0 {

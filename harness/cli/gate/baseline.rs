@@ -1,0 +1,238 @@
+//! The baseline file: a version line, then one line for each test, sorted by name.
+//!
+//! A line's fields are separated by tabs: the test, its result code and, for a failure, its
+//! [`Signature`]. No line depends on another, so that changes to different tests merge.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{anyhow, bail, ensure};
+use wavelit_lit::Code;
+
+use super::files;
+use super::record::{Record, code_named};
+use super::signature::Signature;
+
+const VERSION: u32 = 1;
+
+const HEADER: &str = "wavelit-baseline";
+
+const LEGEND: &str =
+    "# Written by --update-baseline. Tabs separate: test, result, exit, command, directives.";
+
+/// The codes that an entry may have.
+const CODES: [Code; 7] = [
+    Code::Pass,
+    Code::Unsupported,
+    Code::XFail,
+    Code::Fail,
+    Code::Timeout,
+    Code::Unresolved,
+    Code::XPass,
+];
+
+/// What is known of one test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub code: Code,
+    /// How it fails, if its code is a failure.
+    pub signature: Option<Box<Signature>>,
+}
+
+impl Entry {
+    pub fn of(record: &Record) -> Self {
+        let code = match record.code {
+            Code::FlakyPass => Code::Pass,
+            // A test that skips itself. Those that a halt skips never get an entry.
+            Code::Skipped => Code::Unsupported,
+            code => code,
+        };
+        Self {
+            code,
+            signature: record.fault.as_ref().map(|fault| Box::new(fault.signature.clone())),
+        }
+    }
+}
+
+impl std::fmt::Display for Entry {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.code.name())?;
+        self.signature.iter().try_for_each(|signature| write!(formatter, ", {signature}"))
+    }
+}
+
+/// An entry as it stands in the file.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub entry: Entry,
+    /// From one. Zero if it has yet to be written.
+    pub number: usize,
+    /// The comment lines above it, which an update keeps.
+    comments: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Baseline {
+    pub lines: BTreeMap<String, Line>,
+    /// The comments above the version line, and those below the last entry.
+    comments: [String; 2],
+}
+
+impl Baseline {
+    /// Reads a baseline. If `may_be_new`, a missing or blank file is an empty one.
+    pub fn read(path: &Path, may_be_new: bool) -> anyhow::Result<Self> {
+        let name = path.display();
+        if let Ok(false) = path.try_exists() {
+            ensure!(may_be_new, "there is no baseline {name}: record one with --update-baseline");
+            return Ok(Self::default());
+        }
+        let bytes = files::read_text(path)?;
+        if may_be_new && bytes.trim_ascii().is_empty() {
+            return Ok(Self::default());
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        Self::parse(&text).map_err(|(line, problem)| anyhow!("{name}:{line}: {problem}"))
+    }
+
+    fn parse(text: &str) -> Result<Self, (usize, anyhow::Error)> {
+        let (mut entries, mut comments, mut heading) = (Vec::new(), String::new(), None);
+        for (number, line) in (1..).zip(text.lines().map(str::trim_ascii_end)) {
+            if line.is_empty() || line == LEGEND {
+                continue;
+            } else if line.starts_with('#') {
+                comments.extend([line, "\n"]);
+            } else if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
+                .iter()
+                .any(|mark| line.starts_with(mark))
+            {
+                return Err((number, anyhow!("a merge conflict is not resolved")));
+            } else if heading.is_none() {
+                check_version(line).map_err(|problem| (number, problem))?;
+                heading = Some(std::mem::take(&mut comments));
+            } else {
+                let (key, entry) = parse_entry(line).map_err(|problem| (number, problem))?;
+                entries
+                    .push((key, Line { entry, number, comments: std::mem::take(&mut comments) }));
+            }
+        }
+        let heading = heading.ok_or_else(|| {
+            (1, anyhow!("the baseline is empty: record it with --update-baseline"))
+        })?;
+        entries.sort_by(|left, right| left.0.cmp(&right.0));
+        for [(key, first), (next_key, next)] in entries.array_windows() {
+            if key == next_key && first.entry != next.entry {
+                let problem =
+                    anyhow!("'{}' has another result on line {}", escape(key), first.number);
+                return Err((next.number, problem));
+            }
+        }
+        Ok(Self { lines: entries.into_iter().collect(), comments: [heading, comments] })
+    }
+
+    /// Sets a test's entry, keeping the comments above it.
+    pub fn set(&mut self, key: &str, entry: Entry) {
+        match self.lines.get_mut(key) {
+            Some(line) => line.entry = entry,
+            None => drop(
+                self.lines
+                    .insert(key.to_owned(), Line { entry, number: 0, comments: String::new() }),
+            ),
+        }
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{}{HEADER} {VERSION}\n{LEGEND}", self.comments[0])?;
+        for (key, Line { entry, comments, .. }) in &self.lines {
+            // A name must not read as a comment or a conflict.
+            let guard = if key.starts_with(['#', '<', '=', '>', '|']) { "\\" } else { "" };
+            write!(out, "{comments}{guard}{}\t{}", escape(key), entry.code.name())?;
+            if let Some(Signature { exit, command, directives }) = entry.signature.as_deref() {
+                let command = Some(command).filter(|it| !it.is_empty() || !directives.is_empty());
+                for field in [exit].into_iter().chain(command).chain(directives) {
+                    write!(out, "\t{}", escape(field))?;
+                }
+            }
+            writeln!(out)?;
+        }
+        out.write_all(self.comments[1].as_bytes())
+    }
+}
+
+fn check_version(line: &str) -> anyhow::Result<()> {
+    match line.strip_prefix(HEADER).and_then(|version| version.trim().parse::<u64>().ok()) {
+        Some(version) if version > VERSION.into() => bail!(
+            "this baseline has version {version}, and this wavelit reads only {VERSION}: upgrade wavelit"
+        ),
+        Some(1..) => Ok(()),
+        _ => bail!("not a baseline: expected '{HEADER} {VERSION}'"),
+    }
+}
+
+fn parse_entry(line: &str) -> anyhow::Result<(String, Entry)> {
+    let mut fields = line.split('\t').map(unescape);
+    let mut next = || fields.next().transpose();
+    let (Some(key), Some(name)) = (next()?.filter(|key| !key.is_empty()), next()?) else {
+        bail!("expected a test's name, a tab and its result");
+    };
+    let Some(code) = code_named(&name).filter(|code| CODES.contains(code)) else {
+        let distance = |known: &&str| {
+            strsim::levenshtein(known, &name.chars().take(20).collect::<String>().to_uppercase())
+        };
+        let nearest = CODES.map(Code::name).into_iter().min_by_key(distance).unwrap_or_default();
+        bail!("unknown result '{}': did you mean {nearest}?", escape(&name));
+    };
+    let signature = match (code.is_failure(), next()?) {
+        (false, None) => None,
+        (false, Some(_)) => bail!("nothing may follow {name}"),
+        (true, None) => bail!("{name} must be followed by how the test fails"),
+        (true, Some(exit)) => {
+            let command = next()?.unwrap_or_default().into_owned();
+            let directives = fields.map(|field| field.map(Cow::into_owned));
+            let directives = directives.collect::<Result<_, _>>()?;
+            Some(Box::new(Signature { exit: exit.into_owned(), command, directives }))
+        }
+    };
+    Ok((key.into_owned(), Entry { code, signature }))
+}
+
+fn escape(field: &str) -> Cow<'_, str> {
+    if !field.bytes().any(|byte| byte == b'\\' || byte.is_ascii_control()) {
+        return Cow::Borrowed(field);
+    }
+    let escaped = field.chars().map(|character| match character {
+        '\\' => r"\\".to_owned(),
+        _ if character.is_ascii_control() => format!(r"\x{:02x}", u32::from(character)),
+        _ => character.to_string(),
+    });
+    Cow::Owned(escaped.collect())
+}
+
+fn unescape(field: &str) -> anyhow::Result<Cow<'_, str>> {
+    ensure!(
+        !field.bytes().any(|byte| byte.is_ascii_control()),
+        "a control character is not escaped"
+    );
+    if !field.contains('\\') {
+        return Ok(Cow::Borrowed(field));
+    }
+    let (mut text, mut rest) = (String::new(), field);
+    while let Some((before, after)) = rest.split_once('\\') {
+        let hexadecimal = after.strip_prefix('x').and_then(|digits| digits.get(..2));
+        let (byte, length) = match (
+            hexadecimal.map(|digits| u8::from_str_radix(digits, 16)),
+            after.bytes().next(),
+        ) {
+            (Some(Ok(byte)), _) => (byte, 3),
+            (_, Some(byte)) if byte.is_ascii_punctuation() => (byte, 1),
+            _ => bail!(
+                "a backslash must be followed by punctuation, or by x and two hexadecimal digits"
+            ),
+        };
+        text.push_str(before);
+        text.push(byte.into());
+        rest = &after[length..];
+    }
+    Ok(Cow::Owned(text + rest))
+}

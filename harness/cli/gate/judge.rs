@@ -1,0 +1,280 @@
+//! What each result means against the baseline, and whether the run passes.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use rustc_hash::FxHashSet;
+use wavelit_lit::Code;
+
+use super::baseline::{Baseline, Entry, Line};
+use super::files::{self, Placement};
+use super::options::BaselineOptions;
+use super::record::{Fault, Record, Run};
+use super::scope::{self, Scope};
+
+/// What a result means. The order is that of the reports: the worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    NewFailure,
+    ChangedFailure,
+    NowUnsupported,
+    Flaky,
+    Fixed,
+    KnownFailure,
+    AsExpected,
+    /// It was not selected, or the run stopped before its end.
+    NotJudged,
+}
+
+impl Verdict {
+    pub fn is_regression(self) -> bool {
+        self <= Self::NowUnsupported
+    }
+}
+
+pub struct Judge {
+    path: Option<PathBuf>,
+    /// Empty if there is none, so that every failure is new.
+    baseline: Baseline,
+    plain_prefix: String,
+    updates: bool,
+    is_strict: bool,
+}
+
+impl Judge {
+    pub fn open(options: &BaselineOptions) -> anyhow::Result<Self> {
+        let (path, updates) = (options.baseline.clone(), options.update_baseline);
+        let mut baseline = Baseline::default();
+        if let Some(path) = &path {
+            baseline = Baseline::read(path, updates)?;
+            if updates {
+                files::prepare(path)?;
+            }
+        }
+        Ok(Self { path, baseline, plain_prefix: String::new(), updates, is_strict: options.strict })
+    }
+
+    pub fn baseline_path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Finds where a run's tests are in the baseline, and checks that it can tell them apart.
+    pub fn align<'a>(
+        &mut self,
+        scope: &Scope,
+        keys: impl Iterator<Item = Cow<'a, str>>,
+    ) -> anyhow::Result<()> {
+        if self.path.is_none() {
+            return Ok(());
+        }
+        self.plain_prefix = scope.plain_prefix(self.baseline.lines.keys().map(String::as_str));
+        let mut seen = FxHashSet::default();
+        if let Some(key) = keys.filter_map(|key| seen.replace(key)).next() {
+            bail!(
+                "two tests are named '{key}', and a baseline cannot tell them apart: \
+                 name their suites differently, or gate them in separate runs"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn verdict(&self, key: &str, now: &Entry) -> Verdict {
+        compare(self.known(key).map(|line| &line.entry), now)
+    }
+
+    pub fn judge<'a>(&'a self, run: &'a Run) -> Judgement<'a> {
+        let case = |record: &'a Record| {
+            let known = self.known(&record.key);
+            let verdict = match compare(known.map(|line| &line.entry), &Entry::of(record)) {
+                _ if record.code == Code::Excluded => Verdict::NotJudged,
+                _ if record.code == Code::Skipped && run.was_halted => Verdict::NotJudged,
+                Verdict::AsExpected if record.code == Code::FlakyPass => Verdict::Flaky,
+                verdict if record.flake.is_some() && !verdict.is_regression() => Verdict::Flaky,
+                verdict => verdict,
+            };
+            Case { record, verdict, known }
+        };
+        let cases = run.records.iter().map(case).collect();
+        let (baseline, is_strict) = (self.baseline_path(), self.is_strict);
+        Judgement {
+            run,
+            cases,
+            deleted: self.deleted(run),
+            baseline,
+            is_strict,
+            updates: self.updates,
+            was_updated: false,
+        }
+    }
+
+    /// Records the run, if that was asked for and the run came to its end.
+    pub fn update(&self, judgement: &mut Judgement<'_>) -> anyhow::Result<()> {
+        let Some(path) = self.path.as_deref().filter(|_| self.updates && !judgement.run.was_halted)
+        else {
+            return Ok(());
+        };
+        // Another shard may have written the file since this run read it.
+        let _lock = files::lock(path);
+        let mut baseline = Baseline::read(path, true)?;
+        for (key, _) in &judgement.deleted {
+            baseline.lines.remove(*key);
+        }
+        for case in judgement.cases.iter().filter(|case| case.verdict != Verdict::NotJudged) {
+            baseline.set(&self.stored_key(&case.record.key), Entry::of(case.record));
+        }
+        files::write(path, Placement::ReplaceDurably, |out| baseline.write(out))?;
+        judgement.was_updated = true;
+        Ok(())
+    }
+
+    fn known(&self, key: &str) -> Option<&Line> {
+        self.baseline.lines.get(&*self.stored_key(key))
+    }
+
+    fn stored_key<'a>(&self, key: &'a str) -> Cow<'a, str> {
+        if self.plain_prefix.is_empty() || !scope::is_plain(key) {
+            return Cow::Borrowed(key);
+        }
+        Cow::Owned([&self.plain_prefix, key].concat())
+    }
+
+    /// Only a run of everything below its paths can tell that a test is gone.
+    fn deleted(&self, run: &Run) -> Vec<(&str, &Line)> {
+        if self.baseline.lines.is_empty()
+            || run.is_filtered
+            || run.was_halted
+            || run.shard.is_some()
+        {
+            return Vec::new();
+        }
+        let present: FxHashSet<_> = run.records.iter().map(|record| record.key.as_str()).collect();
+        let is_deleted = |stored: &str| {
+            let prefix = if self.plain_prefix.is_empty() || !scope::is_plain(stored) {
+                ""
+            } else {
+                &self.plain_prefix
+            };
+            stored
+                .strip_prefix(prefix)
+                .is_some_and(|key| !present.contains(key) && run.scope.covers(key))
+        };
+        let lines = self.baseline.lines.iter().map(|(key, line)| (key.as_str(), line));
+        lines.filter(|(key, _)| is_deleted(key)).collect()
+    }
+}
+
+fn compare(before: Option<&Entry>, now: &Entry) -> Verdict {
+    let failed_before = before.is_some_and(|before| before.code.is_failure());
+    let ran_before = before.is_some_and(|before| before.code != Code::Unsupported);
+    match (now.code.is_failure(), failed_before) {
+        (true, true) if before == Some(now) => Verdict::KnownFailure,
+        (true, true) => Verdict::ChangedFailure,
+        (true, false) => Verdict::NewFailure,
+        _ if now.code == Code::Unsupported && ran_before => Verdict::NowUnsupported,
+        (false, true) => Verdict::Fixed,
+        (false, false) => Verdict::AsExpected,
+    }
+}
+
+/// A judged run: what every report is made from.
+pub struct Judgement<'a> {
+    pub run: &'a Run,
+    /// In order of name.
+    pub cases: Vec<Case<'a>>,
+    /// The baseline's entries for tests that no longer exist.
+    pub deleted: Vec<(&'a str, &'a Line)>,
+    pub baseline: Option<&'a Path>,
+    pub is_strict: bool,
+    updates: bool,
+    pub was_updated: bool,
+}
+
+pub struct Case<'a> {
+    pub record: &'a Record,
+    pub verdict: Verdict,
+    pub known: Option<&'a Line>,
+}
+
+impl<'a> Case<'a> {
+    /// The failure to show: for a flake, that of its first attempt.
+    pub fn fault(&self) -> Option<&'a Fault> {
+        self.record.flake.as_deref().or(self.record.fault.as_deref())
+    }
+}
+
+impl<'a> Judgement<'a> {
+    pub fn passes(&self) -> bool {
+        self.was_updated || (self.regressions() == 0 && !self.is_stale() && !self.is_incomplete())
+    }
+
+    /// The cases with a verdict, in order of name.
+    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Case<'a>> + Clone {
+        self.cases.iter().filter(move |case| case.verdict == verdict)
+    }
+
+    /// The verdicts worth listing that some test has, each with a heading and its count.
+    pub fn groups(&self) -> Vec<(Verdict, &'static str, usize)> {
+        let headings = [
+            (
+                Verdict::NewFailure,
+                if self.baseline.is_some() { "New failures" } else { "Failures" },
+            ),
+            (Verdict::ChangedFailure, "Failing in another way"),
+            (Verdict::NowUnsupported, "No longer running"),
+            (Verdict::Flaky, "Flaky"),
+            (Verdict::Fixed, "Fixed"),
+            (Verdict::KnownFailure, "Known failures"),
+        ];
+        let groups =
+            headings.map(|(verdict, heading)| (verdict, heading, self.with(verdict).count()));
+        groups.into_iter().filter(|(.., count)| *count > 0).collect()
+    }
+
+    /// One sentence that says whether the run passes, and why.
+    pub fn conclusion(&self) -> String {
+        let count = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let (regressions, failures) = (
+            self.regressions(),
+            self.cases.iter().filter(|case| case.record.code.is_failure()).count(),
+        );
+        let known = count(failures, "known failure");
+        match self.baseline {
+            None if regressions > 0 => format!("{} failed", count(regressions, "test")),
+            None if self.run.was_halted => "The run stopped early".to_owned(),
+            None if !self.cases.iter().any(|case| super::record::has_run(case.record.code)) => {
+                "No test ran".to_owned()
+            }
+            None => "No test failed".to_owned(),
+            Some(path) if self.was_updated => {
+                format!("Updated {}: {known} in this run", path.display())
+            }
+            Some(_) if self.is_incomplete() && self.updates => {
+                "Gate failed: the run stopped early, so the baseline is unchanged".to_owned()
+            }
+            Some(_) if regressions > 0 => {
+                format!("Gate failed: {}", count(regressions, "regression"))
+            }
+            Some(_) if self.is_incomplete() => "Gate failed: the run stopped early".to_owned(),
+            Some(_) if self.is_stale() => {
+                "Gate failed: the baseline lists fixed or deleted tests (--strict)".to_owned()
+            }
+            Some(_) => format!("Gate passed: no regressions, {known}"),
+        }
+    }
+
+    fn regressions(&self) -> usize {
+        self.cases.iter().filter(|case| case.verdict.is_regression()).count()
+    }
+
+    fn is_stale(&self) -> bool {
+        self.is_strict && (!self.deleted.is_empty() || self.with(Verdict::Fixed).next().is_some())
+    }
+
+    /// Tests that did not run may hide regressions.
+    fn is_incomplete(&self) -> bool {
+        self.baseline.is_some() && self.run.was_halted
+    }
+}
