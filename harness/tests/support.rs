@@ -14,6 +14,7 @@ const AMBIENT_VARIABLES: &[&str] = &[
     "FILECHECK_OPTS",
     "GITHUB_ACTIONS",
     "GITHUB_STEP_SUMMARY",
+    "GITHUB_WORKSPACE",
     "LIT_FILTER",
     "LIT_FILTER_OUT",
     "LIT_MAX_WORKERS",
@@ -22,7 +23,9 @@ const AMBIENT_VARIABLES: &[&str] = &[
     "LIT_RUN_SHARD",
     "LIT_XFAIL",
     "LIT_XFAIL_NOT",
+    "TEST_TOTAL_SHARDS",
     "WAVELIT_LLVM",
+    "XML_OUTPUT_FILE",
 ];
 
 /// A command that runs `wavelit` with the given arguments.
