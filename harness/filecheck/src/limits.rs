@@ -7,7 +7,7 @@ pub(crate) const MAX_REGEX_SIZE: usize = 100_000;
 /// Steps that any one search may take.
 pub(crate) const BASE_STEPS: usize = 50_000_000;
 /// Further steps that a search earns for each byte of input it gets past.
-pub(crate) const STEPS_PER_BYTE: usize = 256;
+pub(crate) const STEPS_PER_BYTE: usize = 64;
 /// Bytes in each of the tables that one search keeps.
 pub(crate) const MAX_SEARCH_MEMORY: usize = 256 << 20;
 /// Digits in a number, and the precision of a format.

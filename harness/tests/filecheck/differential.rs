@@ -120,6 +120,8 @@ fn odd_corners() {
         let call = Call::new(&[option, "--dump-input=always"], checks, input);
         oracle.compare(&call, || format!("{call:?}"));
     }
+    let options = ["-vv", "--dump-input=always", "--implicit-check-not=y"];
+    oracle.compare(&Call::new(&options, "CHECK: 7\nCHECK-EMPTY:\n", input), String::new);
     oracle.assert_no_difference();
 }
 

@@ -126,6 +126,7 @@ impl Machine {
         Ok(match *instruction {
             Instruction::Literal(span) => {
                 let literal = &program.literals[span.range()];
+                self.steps += literal.len() / BYTES_PER_STEP;
                 text[position..].starts_with(literal).then(|| consume(literal.len()))
             }
             Instruction::Run { ref set, min, max, row } => {

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::annotation::{Annotation, Marker};
 use super::painter::{Painter, Style};
-use crate::check_file::{CheckFile, DirectiveId, DirectiveKind, Origin};
+use crate::check_file::{CheckFile, Directive, DirectiveId, DirectiveKind, Origin};
 use crate::options::Verbosity;
 use crate::run::CheckRun;
 use crate::source::Source;
@@ -112,11 +112,17 @@ fn shown_lines(marks: &[Mark], settings: DumpSettings) -> Vec<RangeInclusive<usi
 fn place(checks: &CheckFile, input: &Source, annotations: Vec<Annotation>) -> Vec<Mark> {
     // For each directive, how many annotations it has, and how many have been labelled.
     let mut counts = vec![(0, 0); checks.directives.len()];
+    // LLVM counts by location, which the end of input shares with a final `CHECK-EMPTY`.
+    let counted_as = |id: DirectiveId| {
+        let location = |directive: &Directive| (directive.origin, directive.text.start);
+        let previous = checks.directives[..id.index()].last();
+        id.index() - usize::from(previous.map(location) == Some(location(&checks[id])))
+    };
     for annotation in &annotations {
-        counts[annotation.directive.index()].0 += 1;
+        counts[counted_as(annotation.directive)].0 += 1;
     }
     let place = |Annotation { directive, marker, span, note }| {
-        let (total, labelled) = &mut counts[directive.index()];
+        let (total, labelled) = &mut counts[counted_as(directive)];
         let mut label = label(checks, directive);
         if *total > 1 {
             label += &format!("'{labelled}");
