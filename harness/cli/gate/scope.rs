@@ -1,7 +1,7 @@
 //! What tests are called in a baseline, and which of those names a run speaks for.
 //!
-//! A test of a configured suite goes by lit's name. A plain folder is named after wherever it
-//! happens to be, so its tests go by their paths alone.
+//! A test of a configured suite goes by lit's name. A plain folder's suite begins wherever the
+//! command line does, so its tests go by their paths, from the folder that the baseline knows.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

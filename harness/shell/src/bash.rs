@@ -144,6 +144,9 @@ impl Shell<'_> {
 
 /// Runs all the lines in one bash.
 pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
+    if let Some(refusal) = refuse_absent_tools(shell, lines) {
+        return vec![refusal];
+    }
     let mut pump = Pump::new(shell.cancel);
     let script = match start(shell, lines, &mut pump) {
         Ok(script) => script,
@@ -175,6 +178,22 @@ pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
     }
     shell.groups.push(child.group);
     records
+}
+
+/// Bash cannot reach an in-process tool. Its "command not found" must not pass for the tool's
+/// own failure, which `!` or XFAIL would accept.
+fn refuse_absent_tools(shell: &Shell<'_>, lines: &[&str]) -> Option<LineRecord> {
+    let path = shell.state.env.get("PATH").unwrap_or(platform::DEFAULT_PATH.as_ref());
+    let is_absent = |word: &&str| {
+        shell.tools.find(word.as_ref()).is_some()
+            && find_program(word.as_ref(), path, &shell.state.cwd).is_none()
+    };
+    lines.iter().enumerate().find_map(|(index, line)| {
+        let mut words = line.split(|c: char| c.is_whitespace() || "|&;()`".contains(c));
+        let name = words.find(is_absent)?;
+        let reason = format!("this test needs bash itself, which cannot run the built-in {name}");
+        Some(LineRecord::new(index, Outcome::Refused(reason)))
+    })
 }
 
 /// Starts bash on a script file, which must outlive it.

@@ -143,6 +143,13 @@ fn bash_is_started_only_for_what_needs_it() {
 }
 
 #[test]
+fn bash_is_not_left_to_miss_a_tool() {
+    let script = run_in(Dialect::Bash, &["true", "! mock 0"]);
+    assert!(matches!(&script.outcome, Outcome::Refused(why) if why.ends_with("built-in mock")));
+    assert_eq!(script.failed_line(), Some(1));
+}
+
+#[test]
 fn bash_names_the_line_that_failed() {
     let script = run_in(Dialect::Bash, &["A=1", "", "echo $A; echo why >&2; exit 7", "true"]);
     assert_eq!((&script.outcome, script.failed_line()), (&Outcome::Exited(7), Some(2)));
