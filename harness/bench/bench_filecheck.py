@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ MOST_MEGABYTES = 300
 RUNS = 5
 # Of the sample's tests, every nth is recorded.
 RECORD_EVERY = 8
-SIMPLE_RUN_LINE = re.compile(r"RUN: *((?:opt|llc) [^|\\\n]*)\| *FileCheck ([^|\\\n]*)$", re.M)
+SIMPLE_RUN_LINE = re.compile(r"(?m)RUN: *((?:opt|llc) [^|\\\n]*)\| *FileCheck ([^|\\\n]*)$")
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,13 @@ def both(bench: Bench, arguments: list[str], stdin: Path, status: int) -> tuple[
 
 def replayed_calls(bench: Bench) -> Row:
     """The mean cost of a call that passes, over calls recorded from LLVM's own tests."""
-    calls = list(record(bench))
-    means = []
-    for commands in zip(*calls, strict=True):
-        costs = [cost(command, RUNS) for command in commands]
-        mean = sum(each.seconds for each in costs) / len(costs)
-        means.append(Cost(mean, max(each.megabytes for each in costs)))
-    peer, ours = means
-    return speedup(f"{len(calls)} replayed calls, mean", peer, ours, least=3)
+    # Each call is timed under both in turn, so that a change in the machine's load hits both.
+    pairs = [(cost(llvm, RUNS), cost(wavelit, RUNS)) for llvm, wavelit in record(bench)]
+    peer, ours = (
+        Cost(statistics.mean(each.seconds for each in costs), max(each.megabytes for each in costs))
+        for costs in zip(*pairs, strict=True)
+    )
+    return speedup(f"{len(pairs)} replayed calls, mean", peer, ours, least=3)
 
 
 def record(bench: Bench) -> Iterator[tuple[Command, Command]]:
@@ -107,7 +107,8 @@ def record(bench: Bench) -> Iterator[tuple[Command, Command]]:
         copy.write_bytes(test.read_bytes())
         producer, options = (part.replace("%s", shlex.quote(str(copy))) for part in line.groups())
         shell = f"{shlex.quote(str(bench.llvm))}/{producer}"
-        output.write_bytes(subprocess.run(shell, shell=True, capture_output=True).stdout)
+        produced = subprocess.run(shell, shell=True, capture_output=True, check=False)
+        output.write_bytes(produced.stdout)
         llvm, wavelit = both(bench, shlex.split(options), output, status=0)
         try:
             seconds(llvm)

@@ -111,8 +111,7 @@ impl Oracle {
 
     #[track_caller]
     pub fn assert_no_difference(&self) {
-        println!("{self}");
-        assert!(self.wrong_status.is_empty() && self.wrong_stderr.is_empty());
+        assert!(self.wrong_status.is_empty() && self.wrong_stderr.is_empty(), "{self}");
     }
 
     fn theirs(&self, call: &Call) -> Answer {

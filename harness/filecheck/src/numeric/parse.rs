@@ -83,47 +83,53 @@ fn precision(cursor: &mut Cursor) -> Parsed<usize> {
     }
 }
 
+/// Part of an expression, while its format is worked out.
+#[derive(Clone, Copy, Default)]
+struct Operand {
+    span: Span,
+    format: Option<Format>,
+    /// Whether a conflict within it has been reported.
+    conflicted: bool,
+}
+
 /// The format that an expression's variables share.
 fn implicit_format(
     expression: &Expression,
     text: &Cursor,
     names: &Names,
 ) -> Parsed<Option<Format>> {
-    let mut operands: Vec<(Span, Option<Format>)> = Vec::new();
-    let mut errors = Vec::new();
-    // For each operand, whether a conflict within it has been reported.
-    let mut conflicted = Vec::new();
-    for term in &expression.terms {
-        let format = match term.kind {
-            TermKind::Literal(_) => None,
-            TermKind::Variable(id) => names.format_of(id),
-            TermKind::Line(_) => Some(Format::default()),
+    let (mut operands, mut errors) = (Vec::<Operand>::new(), Vec::new());
+    for &Term { ref kind, span } in &expression.terms {
+        let (format, conflicted) = match *kind {
+            TermKind::Literal(_) => (None, false),
+            TermKind::Variable(id) => (names.format_of(id), false),
+            TermKind::Line(_) => (Some(Format::default()), false),
             TermKind::Operation(_) => {
                 let (right, left) = operands.pop().zip(operands.pop()).unwrap_or_default();
-                let inherited = conflicted.drain(operands.len()..).any(|conflict| conflict);
-                let conflict = left.1.zip(right.1).filter(|(a, b)| a != b && !inherited);
-                if let Some((a, b)) = conflict {
-                    let quote = |span, format: Format| {
-                        [b"'", text.slice(span), b"' (%", format.notation.letter().as_bytes(), b")"]
-                            .concat()
-                    };
-                    let message: [&[u8]; 5] = [
-                        b"implicit format conflict between ",
-                        &quote(left.0, a),
-                        b" and ",
-                        &quote(right.0, b),
-                        b", need an explicit format specifier",
-                    ];
-                    errors.extend(ErrorClass::Expression.at(term.span.start, message.concat()));
+                let inherited = left.conflicted || right.conflicted;
+                let conflict = describe_conflict(left, right, text).filter(|_| !inherited);
+                let conflicted = inherited || conflict.is_some();
+                if let Some(message) = conflict {
+                    errors.extend(ErrorClass::Expression.at(span.start, message));
                 }
-                conflicted.push(inherited || conflict.is_some());
-                left.1.or(right.1)
+                (left.format.or(right.format), conflicted)
             }
         };
-        operands.push((term.span, format));
-        conflicted.resize(operands.len(), false);
+        operands.push(Operand { span, format, conflicted });
     }
-    if errors.is_empty() { Ok(operands.pop().and_then(|operand| operand.1)) } else { Err(errors) }
+    if errors.is_empty() { Ok(operands.pop().and_then(|whole| whole.format)) } else { Err(errors) }
+}
+
+fn describe_conflict(left: Operand, right: Operand, text: &Cursor) -> Option<String> {
+    let (one, other) = left.format.zip(right.format).filter(|(one, other)| one != other)?;
+    let quote = |span, format: Format| {
+        format!("'{}' (%{})", text.slice(span).as_bstr(), format.notation.letter())
+    };
+    Some(format!(
+        "implicit format conflict between {} and {}, need an explicit format specifier",
+        quote(left.span, one),
+        quote(right.span, other)
+    ))
 }
 
 fn define<'a>(

@@ -65,7 +65,7 @@ impl<'a> PatternParser<'a> {
             let kind = if cursor.starts_with("{{") {
                 self.regex(&mut cursor, last_bar > Some(start))?
             } else if cursor.starts_with("[[") && !cursor.starts_with("[[[") {
-                self.block(&mut cursor).map_err(suggest_literal)?
+                self.block(&mut cursor)?
             } else {
                 cursor.take(literal_length(cursor.rest()));
                 PieceKind::Literal
@@ -107,7 +107,7 @@ impl<'a> PatternParser<'a> {
     }
 
     fn block(&mut self, cursor: &mut Cursor<'a>) -> Parsed<PieceKind> {
-        let length = block_length(*cursor)?;
+        let length = block_length(*cursor).map_err(suggest_literal)?;
         cursor.take(2);
         let mut block = cursor.take(length);
         cursor.take(2);
@@ -118,9 +118,10 @@ impl<'a> PatternParser<'a> {
         let (whole, colon) = (block, block.rest().find_byte(b':'));
         let head = &block.rest()[..colon.unwrap_or(length)];
         if let Some(blank) = head.iter().position(|&byte| is_blank(byte)) {
-            return Err(ErrorClass::Plain.at(block.offset() + blank, "unexpected whitespace"));
+            let errors = ErrorClass::Plain.at(block.offset() + blank, "unexpected whitespace");
+            return Err(suggest_literal(errors));
         }
-        let name = parse_name(&mut block)?;
+        let name = parse_name(&mut block).map_err(suggest_literal)?;
         let is_pseudo = name.starts_with("@");
         let role = match colon {
             Some(_) if !is_pseudo && block.eat(":") => return self.definition(name, block),
@@ -129,7 +130,8 @@ impl<'a> PatternParser<'a> {
             None if block.is_empty() => return self.string_use(name),
             None => "use",
         };
-        Err(ErrorClass::Plain.at(name.offset(), format!("invalid name in string variable {role}")))
+        let message = format!("invalid name in string variable {role}");
+        Err(suggest_literal(ErrorClass::Plain.at(name.offset(), message)))
     }
 
     fn definition(&mut self, name: Cursor<'a>, regex: Cursor) -> Parsed<PieceKind> {
@@ -238,21 +240,10 @@ fn suggest_parentheses(regex: &[u8], after: &[u8]) -> Option<String> {
     })
 }
 
-/// Adds advice to errors that show that the brackets were probably not meant as a variable.
+/// Adds advice to an error in `[[...]]` that suggests it was not meant as a variable.
 fn suggest_literal(mut errors: Vec<SyntaxError>) -> Vec<SyntaxError> {
-    const SYMPTOMS: [&str; 5] = [
-        "invalid variable name",
-        "invalid name in",
-        "unexpected whitespace",
-        "missing closing",
-        "Invalid substitution block",
-    ];
-    for error in &mut errors {
-        if SYMPTOMS.iter().any(|symptom| error.message.starts_with_str(symptom)) {
-            let hint = "`[[` starts a variable; to match the brackets themselves, add \
-                        `{LITERAL}` before the directive's colon";
-            error.hint = Some(hint.to_owned());
-        }
-    }
+    let hint = "`[[` starts a variable; to match the brackets themselves, add `{LITERAL}` before \
+                the directive's colon";
+    errors[0].hint = Some(hint.to_owned());
     errors
 }

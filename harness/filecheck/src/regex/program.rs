@@ -98,6 +98,10 @@ impl Program {
         *self = Self { instructions, literals, ..Self::default() };
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.instructions.is_empty()
+    }
+
     /// Whether a back-reference may name a group that holds an assertion.
     pub fn may_refer_to_an_anchor(&self) -> bool {
         let referring = &self.instructions[self.capture_dependent.clone()];

@@ -1,19 +1,20 @@
 //! Searches a range of the input for one directive's pattern.
 
+mod assemble;
 mod literal;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use assemble::{Assembled, assemble};
 use literal::LiteralFinder;
 use memchr::{memchr, memmem, memrchr};
 
 use crate::check_file::{CheckFile, DirectiveId};
 use crate::limits::Stop;
-use crate::numeric::ValueError;
-use crate::pattern::{Pattern, PieceKind, Shape};
-use crate::regex::{Assertion, Machine, Program, Reach, RegexError, Subject, compile_whole};
+use crate::pattern::{Pattern, Shape};
+use crate::regex::{Machine, Program, Reach, Subject};
 use crate::source::{Source, Span};
 use crate::variables::{Binding, Values};
 
@@ -78,10 +79,14 @@ impl<'a> Searcher<'a> {
                 found.map(|start| Span::new(start, start + piece.span.len()))
             }
             _ => {
-                if self.reusable != Some(id)
-                    && let Some(answer) = self.assemble(id, values)?
-                {
-                    return Ok(answer);
+                if self.reusable != Some(id) {
+                    self.reusable = None;
+                    match assemble(pattern, values, self.input, &mut self.program)? {
+                        Assembled::Constant => self.reusable = Some(id),
+                        Assembled::ForTheseValues => {}
+                        Assembled::Unmatchable => return Ok(Search::NotFound),
+                        Assembled::BadSubstitution => return Ok(Search::BadSubstitution),
+                    }
                 }
                 let found = self.run_program(range)?;
                 if found.is_some() {
@@ -96,68 +101,6 @@ impl<'a> Searcher<'a> {
     /// The variables that the last search defined, from left to right.
     pub fn bindings(&self) -> &[Binding] {
         &self.bindings
-    }
-
-    /// Makes the program for a directive. Returns the search's answer if that is already known.
-    fn assemble(&mut self, id: DirectiveId, values: &Values) -> Result<Option<Search>, Stop> {
-        let (pattern, options) = (self.checks.pattern(id), &self.checks.options);
-        let (full_line, program) = (pattern.shape == Shape::FullLine, &mut self.program);
-        self.reusable = None;
-        program.clear();
-        if full_line {
-            program.push_assertion(Assertion::LineStart);
-            if !options.strict_whitespace {
-                program.push_spaces();
-            }
-        }
-        // LLVM finds no match for a regex with no text, as when all its variables are empty.
-        let mut has_text = full_line;
-        let (mut substitutes, mut needs_context) = (false, false);
-        for piece in pattern.pieces {
-            let group = piece.definition().map(|(_, group)| group);
-            group.inspect(|&group| program.open_group(group));
-            if let Some(fragment) = pattern.fragment(piece) {
-                needs_context |= fragment.depends_on_context;
-                program.append(&fragment.code);
-            } else if let PieceKind::BackReference { group } = piece.kind {
-                program.push_back_reference(group as usize);
-            } else {
-                let text = match pattern.text(piece, values, self.input) {
-                    Ok(text) => text.unwrap_or_default(),
-                    Err(errors) => return substitution_failure(&errors).map(Some),
-                };
-                program.push_literal(&text);
-                substitutes |= piece.substitution().is_some();
-                has_text |= !text.is_empty();
-            }
-            group.inspect(|&group| program.close_group(group));
-            has_text |= !matches!(piece.kind, PieceKind::Use { .. });
-        }
-        if full_line {
-            if !options.strict_whitespace {
-                program.push_spaces();
-            }
-            program.push_assertion(Assertion::LineEnd);
-        }
-        needs_context |= program.may_refer_to_an_anchor();
-        if options.ignore_case {
-            program.fold_case();
-        }
-        let can_match = has_text
-            && pattern.shape != Shape::Unmatchable
-            && (!needs_context || self.compile_as_one_regex(pattern, values)?);
-        self.reusable = (can_match && !substitutes).then_some(id);
-        Ok((!can_match).then_some(Search::NotFound))
-    }
-
-    /// Does as LLVM does for every pattern. Returns false if the parts join to an invalid regex.
-    fn compile_as_one_regex(&mut self, pattern: Pattern, values: &Values) -> Result<bool, Stop> {
-        let regex = pattern.regex_text(Some((values, self.input)));
-        let groups = pattern.pieces.iter().filter_map(|piece| Some(piece.definition()?.1));
-        match compile_whole(&regex, groups, self.checks.options.ignore_case, &mut self.program) {
-            Err(RegexError::Limit(limit)) => Err(limit.into()),
-            compiled => Ok(compiled.is_ok()),
-        }
     }
 
     /// Tries the program only where a match could start: on the lines that hold its landmark.
@@ -226,11 +169,4 @@ fn find_empty_line(input: &[u8], range: Span) -> Option<Span> {
         _ => memmem::find(text, b"\n\n").or(text.ends_with(b"\n").then_some(text.len() - 1))?,
     };
     Some(Span::at(range.start + newline + 1))
-}
-
-fn substitution_failure(errors: &[ValueError]) -> Result<Search, Stop> {
-    match errors.iter().find(|error| matches!(error, ValueError::Limit(_))) {
-        Some(ValueError::Limit(limit)) => Err(Stop::Limit(*limit)),
-        _ => Ok(Search::BadSubstitution),
-    }
 }
