@@ -28,6 +28,8 @@ mod execute;
 mod googletest;
 mod history;
 mod log;
+#[cfg(test)]
+mod mutation;
 mod options;
 mod pattern;
 mod platform;

@@ -375,6 +375,20 @@ mod tests {
     }
 
     #[test]
+    fn damaged_patterns_do_not_panic() {
+        let seed = format!(r"{TOOL}(?P<n>[^]a-]{{1,2}}é)\Z");
+        for damaged in crate::mutation::damage(seed.as_bytes(), 300) {
+            let damaged = String::from_utf8_lossy(&damaged);
+            let pattern = Pattern::new(damaged.clone().into());
+            for replacement in [Replacement::Text("é"), Replacement::Template(&damaged)] {
+                if let Err(error) = pattern.replace("opt é <opt opté", replacement) {
+                    assert!(error.to_string().contains(&*damaged));
+                }
+            }
+        }
+    }
+
+    #[test]
     fn only_templates_refer_to_groups() {
         let pattern = r"(?P<stem>\w+)\.(c)";
         assert_eq!(sub(pattern, Replacement::Template(r"\2\g<stem>\\$1"), "a.c"), r"ca\$1");

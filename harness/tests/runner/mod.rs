@@ -1,1 +1,82 @@
 //! Tests of the runner.
+
+mod against_lit;
+mod configuration;
+mod googletest;
+mod inputs;
+mod options;
+mod processes;
+mod python;
+mod results;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{Finish, Finished, Scratch, llvm_tools, program};
+
+/// The least that lit accepts as a configuration.
+const LIT_CFG: &str = "\
+import lit.formats
+config.name = 'suite'
+config.suffixes = ['.test']
+config.test_format = lit.formats.ShTest()
+";
+
+fn folder_of(files: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::new();
+    files.iter().for_each(|(name, text)| drop(scratch.write(name, text)));
+    scratch
+}
+
+fn write_program(scratch: &Scratch, name: &str, body: &str) -> PathBuf {
+    let path = scratch.write(name, format!("#!/bin/sh\n{body}\n"));
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    path
+}
+
+/// `wavelit run` in `scratch`, with a cache of its own. Blanks separate the arguments.
+fn command(scratch: &Scratch, arguments: &str) -> Command {
+    let mut command = scratch.wavelit(["run"]);
+    command.args(arguments.split(' ')).env("XDG_CACHE_HOME", scratch.path().join(".cache"));
+    command
+}
+
+fn run(scratch: &Scratch, arguments: &str) -> Finished {
+    command(scratch, arguments).finish()
+}
+
+/// Real lit, whose package is beside it. `None` skips the test.
+fn lit() -> Option<PathBuf> {
+    program("python3")?;
+    Some(llvm_tools()?.join("lit")).filter(|lit| lit.exists()).or_else(|| program("lit"))
+}
+
+impl Finished {
+    /// Each result line's path in the suite and code, in the order printed.
+    fn results(&self) -> Vec<(&str, &str)> {
+        let lines = self.stdout.lines().filter_map(|line| {
+            let (code, name) = line.split_once(": ")?;
+            let (path, _) = name.split_once(" :: ")?.1.rsplit_once(" (")?;
+            code.chars().all(|c| c.is_ascii_uppercase()).then_some((path, code))
+        });
+        lines.collect()
+    }
+
+    /// Asserts the whole set of results.
+    #[track_caller]
+    fn gives(self, expected: &[(&str, &str)]) -> Self {
+        let expected = BTreeMap::from_iter(expected.iter().copied());
+        let Self { stdout, stderr, .. } = &self;
+        assert_eq!(BTreeMap::from_iter(self.results()), expected, "{stdout}\n{stderr}");
+        self
+    }
+
+    #[track_caller]
+    fn omits(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text), "{text:?} in:\n{}", self.stdout);
+        self
+    }
+}

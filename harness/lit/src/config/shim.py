@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import glob
 import importlib
 import importlib.util
 import inspect
@@ -54,9 +53,7 @@ def installed_packages(path: list[str]) -> Iterator[Path]:
     search = os.pathsep.join([*path, os.environ.get("PATH", "")])
     names = ["lit", "llvm-lit", *(f"lit-{release}" for release in range(40, 13, -1))]
     programs = [shutil.which(name, path=search) for name in names]
-    prefixes = [Path(program).resolve().parent.parent for program in programs if program]
-    prefixes += map(Path, sorted(glob.glob("/usr/lib/llvm-*"), reverse=True))
-    for prefix in prefixes:
+    for prefix in (Path(program).resolve().parent.parent for program in programs if program):
         yield prefix / "utils/lit"
         yield prefix / "build/utils/lit"
         yield from prefix.glob("lib/python3*/site-packages")

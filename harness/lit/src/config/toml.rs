@@ -177,3 +177,46 @@ impl Settings {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mutation;
+
+    const EVERY_KEY: &str = r#"version = 1
+name = "n"
+tools = "bin"
+exec-root = "out"
+llvm = 22
+suffixes = [".ll"]
+excludes = ["x"]
+features = ["f"]
+unsupported = false
+shell = "bash"
+pipefail = true
+timeout = 3
+retries = 1
+jobs = 2
+path = ["p"]
+environment = { A = "b" }
+substitutions = { "%z" = "1", "%a" = "2" }
+"#;
+
+    #[test]
+    fn every_known_key_is_read() {
+        let written: Vec<_> = EVERY_KEY.lines().filter_map(|line| line.split(' ').next()).collect();
+        assert_eq!(written, KEYS);
+        // A key that the structure lacked would leave its field empty.
+        let settings = format!("{:?}", Settings::parse(EVERY_KEY).unwrap());
+        assert!(!["None", "[]", "{}"].iter().any(|empty| settings.contains(empty)), "{settings}");
+    }
+
+    #[test]
+    fn damaged_files_are_refused_with_a_line() {
+        for damaged in mutation::damage(EVERY_KEY.as_bytes(), 1000) {
+            if let Err(reason) = Settings::parse(&String::from_utf8_lossy(&damaged)) {
+                assert!(reason.starts_with("line "), "{reason}");
+            }
+        }
+    }
+}

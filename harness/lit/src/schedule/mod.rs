@@ -4,6 +4,9 @@
 //! watches the clock and the interrupt flag. It wakes on a tick rather than for each result,
 //! since a test may take less time than a context switch.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};

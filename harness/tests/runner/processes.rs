@@ -1,0 +1,147 @@
+//! Limits, signals, and runs side by side.
+
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::*;
+
+/// A test that hangs, with a grandchild whose process id it writes beside itself.
+const HANG: &str = "RUN: sh -c 'sleep 100 & echo $! > %S/pid.tmp; mv %S/pid.tmp %S/pid; wait'";
+
+#[track_caller]
+fn wait_until(is_done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+fn assert_grandchild_ends(scratch: &Scratch) {
+    let pid = fs::read_to_string(scratch.path().join("pid")).unwrap();
+    let status = Path::new("/proc").join(pid.trim()).join("status");
+    wait_until(|| fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
+}
+
+fn start(mut command: Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn finish(child: Child) -> Finished {
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { code: output.status.code(), stdout, stderr }
+}
+
+#[test]
+fn a_timeout_ends_the_process_group_and_is_never_expected() {
+    let scratch = folder_of(&[("a.test", &format!("XFAIL: *\n{HANG}")), ("b.test", "RUN: true")]);
+    run(&scratch, "-j1 --timeout 2 .")
+        .exits(1)
+        .gives(&[("a.test", "TIMEOUT"), ("b.test", "PASS")])
+        .prints("a.test:2: RUN: sh")
+        .prints("sh reached the timeout of 2 s");
+    assert_grandchild_ends(&scratch);
+}
+
+#[test]
+fn the_command_line_overrides_a_suites_timeout() {
+    let scratch = folder_of(&[("wavelit.toml", "timeout = 1"), ("a.test", "RUN: sleep 1.5")]);
+    let [limited, free] =
+        [".", "--timeout 0 ."].map(|arguments| start(command(&scratch, arguments)));
+    finish(limited).gives(&[("a.test", "TIMEOUT")]);
+    finish(free).exits(0);
+}
+
+#[test]
+fn a_signal_ends_the_process_group_and_still_reports() {
+    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+        let scratch =
+            folder_of(&[("a.test", "RUN: true"), ("b.test", HANG), ("c.test", "RUN: true")]);
+        let child = start(command(&scratch, "-j1 --ignore-fail -o report.json ."));
+        wait_until(|| scratch.path().join("pid").exists());
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        finish(child)
+            .exits(status)
+            .prints("Skipped: 2")
+            .prints("Passed : 1")
+            .reports("interrupted");
+        assert!(
+            fs::read_to_string(scratch.path().join("report.json")).unwrap().contains("SKIPPED")
+        );
+        assert_grandchild_ends(&scratch);
+    }
+}
+
+#[test]
+fn a_run_that_is_out_of_time_fails() {
+    let scratch = folder_of(&[("a.test", HANG), ("b.test", "RUN: true")]);
+    run(&scratch, "-j1 --max-time 2 .").exits(1).prints("Skipped: 2").reports("--max-time");
+    assert_grandchild_ends(&scratch);
+}
+
+#[test]
+fn no_test_starts_after_the_last_failure_allowed() {
+    let scratch = Scratch::new();
+    (1..=6).for_each(|n| {
+        drop(scratch.write(format!("{n}.test"), "RUN: echo x >> %S/ran\nRUN: false"))
+    });
+    run(&scratch, "-j1 --max-failures=1 .").exits(1).prints("Skipped: 5").prints("Failed : 1");
+    assert_eq!(fs::read_to_string(scratch.path().join("ran")).unwrap(), "x\n");
+}
+
+#[test]
+fn floods_and_strays_do_not_hold_up_a_run() {
+    let scratch = folder_of(&[
+        ("endless.test", "RUN: yes | head -1"),
+        ("flood.test", "RUN: sh -c 'yes long line | head -c 30000000'"),
+        ("orphan.test", "RUN: sh -c 'sleep 100 & echo $! > %S/pid'"),
+    ]);
+    let output = run(&scratch, "-a .").exits(0).prints("  note: ");
+    assert!(output.stdout.len() < 5_000_000);
+    assert_grandchild_ends(&scratch);
+}
+
+#[test]
+fn a_full_group_holds_up_only_its_own_tests() {
+    // Each test of the group waits for one outside it, which is last in the queue.
+    let member = "RUN: mkdir %S/held\nRUN: sh -c 'until [ -e %S/../go ]; do sleep 0.02; done'\nRUN: rmdir %S/held";
+    let scratch = folder_of(&[
+        ("group/wavelit.toml", "jobs = 1"),
+        ("group/a.test", member),
+        ("group/b.test", member),
+        ("group/c.test", member),
+        ("last.test", "RUN: touch %S/go"),
+    ]);
+    run(&scratch, "-j2 --timeout 60 .").exits(0).prints("Passed: 4");
+}
+
+#[test]
+fn two_runs_at_once_keep_out_of_each_others_way() {
+    let test = "RUN: mkdir %t && sleep 0.2 && rmdir %t";
+    let config = format!("{LIT_CFG}config.test_exec_root = 'out'");
+    let scratch =
+        folder_of(&[("lit.cfg", &config), ("a.test", test), ("b.test", test), ("c.test", test)]);
+    let runs =
+        ["a.test b.test", "a.test c.test"].map(|arguments| start(command(&scratch, arguments)));
+    runs.into_iter().for_each(|child| drop(finish(child).exits(0)));
+    assert_eq!(
+        fs::read_to_string(scratch.path().join("out/.lit_test_times.txt")).unwrap().lines().count(),
+        3
+    );
+}
+
+#[test]
+fn output_that_cannot_be_written_is_not_a_success() {
+    let scratch = folder_of(&[("a.test", "RUN: true")]);
+    let Ok(full) = fs::OpenOptions::new().write(true).open("/dev/full") else { return };
+    let output = command(&scratch, ".").stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"));
+}
