@@ -106,6 +106,8 @@ pub(super) struct Refused {
     update_tests: bool,
     #[arg(long, hide = true)]
     resultdb_output: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    min_output_interval: Option<String>,
 }
 
 impl Refused {
@@ -115,6 +117,7 @@ impl Refused {
             (self.vg, "--vg", valgrind),
             (self.vg_leak, "--vg-leak", valgrind),
             (self.vg_arg.is_some(), "--vg-arg", valgrind),
+            (self.min_output_interval.is_some(), "--min-output-interval", "use --no-progress-bar"),
             (self.update_tests, "--update-tests", "use `wavelit update`"),
             (self.resultdb_output.is_some(), "--resultdb-output", "use -o or --xunit-xml-output"),
         ];

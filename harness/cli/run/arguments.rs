@@ -35,7 +35,7 @@ fn add_argument(expanded: &mut Vec<OsString>, word: OsString, depth: usize) -> a
     lines.try_for_each(|line| add_argument(expanded, line.to_os_str_lossy().into(), depth + 1))
 }
 
-pub fn arguments_from_environment() -> anyhow::Result<Vec<OsString>> {
+fn arguments_from_environment() -> anyhow::Result<Vec<OsString>> {
     let text = std::env::var_os("LIT_OPTS").unwrap_or_default();
     let words =
         split_words(&text.to_string_lossy()).context("LIT_OPTS has an unclosed quotation")?;

@@ -27,7 +27,7 @@ use self::terminal::Terminal;
 use self::verbosity::Verbosity;
 
 pub use self::args::Args;
-pub use self::arguments::{arguments_from_environment, expand_arguments};
+pub use self::arguments::expand_arguments;
 pub use self::suite::{CommonOptions, Loaded, SuiteOptions};
 
 /// A shell reports a program that a signal ended as this plus the signal's number.

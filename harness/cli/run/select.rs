@@ -1,6 +1,7 @@
 //! Which of the discovered tests run, in what order, and what is expected of them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -52,6 +53,14 @@ pub(super) struct Selection {
     #[arg(long, value_name = "LIST", env = "LIT_XFAIL_NOT")]
     xfail_not: Option<String>,
 
+    /// Count these tests as unsupported
+    #[arg(long, value_name = "LIST", env = "LIT_UNSUPPORTED")]
+    unsupported: Option<String>,
+
+    /// Run these tests despite their UNSUPPORTED lines
+    #[arg(long, value_name = "LIST", env = "LIT_UNSUPPORTED_NOT")]
+    unsupported_not: Option<String>,
+
     /// Leave out the tests that are expected to fail
     #[arg(long)]
     exclude_xfail: bool,
@@ -71,24 +80,23 @@ impl Selection {
     pub(super) fn apply_to(&self, options: &mut Options) {
         options.xfail = names(&self.xfail).map(str::to_owned).collect();
         options.xfail_not = names(&self.xfail_not).map(str::to_owned).collect();
+        options.unsupported = names(&self.unsupported).map(str::to_owned).collect();
+        options.unsupported_not = names(&self.unsupported_not).map(str::to_owned).collect();
         options.exclude_xfail = self.exclude_xfail;
         options.gtest_shuffle = self.chosen_order() == Order::Random;
     }
 
     /// One list serves many runs, so a name that is not in this one is only worth a note.
     pub(super) fn warn_of_unknown_names(&self, tests: &[Arc<Test>], verbosity: &Verbosity) {
-        let is_known = |name: &&str| {
-            tests.iter().any(|test| test.name() == *name || test.path_in_suite() == *name)
-        };
-        let unknown: Vec<_> = names(&self.xfail)
-            .chain(names(&self.xfail_not))
-            .filter(|name| !is_known(name))
-            .collect();
+        let lists = [&self.xfail, &self.xfail_not, &self.unsupported, &self.unsupported_not];
+        let mut unknown: BTreeSet<_> = lists.into_iter().flat_map(names).collect();
+        for test in tests {
+            unknown.remove(test.name());
+            unknown.remove(test.path_in_suite());
+        }
         if !unknown.is_empty() {
-            verbosity.remark(
-                Severity::Note,
-                &format!("--xfail or --xfail-not names no discovered test in {unknown:?}"),
-            );
+            let note = format!("these listed tests were not discovered: {unknown:?}");
+            verbosity.remark(Severity::Note, &note);
         }
     }
 

@@ -155,7 +155,7 @@ fn cache_file(suite: &Suite, options: &Options) -> Option<PathBuf> {
     let default = || Some(Path::new(options.variable("HOME")?).join(".cache"));
     let cache = options.variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(default)?;
     let slot = FxBuildHasher.hash_one(&suite.source_root) % CACHE_SLOTS;
-    Some(cache.join(format!("wavelit/times/{slot}.txt")))
+    Some(cache.join(format!("wavelit/times/{slot}")))
 }
 
 fn read(file: &Path, header: &str) -> Option<Times> {

@@ -42,6 +42,10 @@ pub struct Options {
     pub xfail: Vec<String>,
     /// Tests that are not, whatever they say.
     pub xfail_not: Vec<String>,
+    /// Tests that are unsupported, named in the same way.
+    pub unsupported: Vec<String>,
+    /// Tests whose `UNSUPPORTED:` lines do not count.
+    pub unsupported_not: Vec<String>,
     /// Whether to exclude the tests that are expected to fail.
     pub exclude_xfail: bool,
     /// Into at least how many shards to split a GoogleTest program. With none, it runs whole.
@@ -70,6 +74,8 @@ impl Options {
             per_test_coverage: false,
             xfail: Vec::new(),
             xfail_not: Vec::new(),
+            unsupported: Vec::new(),
+            unsupported_not: Vec::new(),
             exclude_xfail: false,
             gtest_shards: Some(1),
             gtest_shuffle: false,

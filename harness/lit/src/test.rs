@@ -90,6 +90,11 @@ impl Test {
         &self.config
     }
 
+    /// Whether `names` has its full name or its path in the suite.
+    pub(crate) fn is_among(&self, names: &[String]) -> bool {
+        names.iter().any(|name| [self.name(), self.path_in_suite()].contains(&name.as_str()))
+    }
+
     /// Whether it is a file with RUN lines, as opposed to a program.
     pub fn has_script(&self) -> bool {
         matches!(self.kind, Kind::Script)

@@ -1,7 +1,5 @@
 //! The same tests under real lit and under wavelit, with a configuration in the style of LLVM's.
 
-use std::path::Path;
-
 use super::*;
 use crate::support::{corpus, repository};
 
@@ -60,8 +58,7 @@ const SCRIPTS: [&str; 20] = [
 fn compare(sources: &Path, shell: &str, filter: &str, least: usize) {
     let (Some(lit), Some(tools)) = (lit(), llvm_tools()) else { return };
     let scratch = folder_of(&[("lit.site.cfg.py", SITE), ("main.py", MAIN)]);
-    let mut ours = command(&scratch, "-Doutput=ours");
-    ours.arg("--path").arg(lit.parent().unwrap());
+    let ours = with_lit(command(&scratch, "-Doutput=ours"), &lit);
     let mut theirs = Command::new(lit);
     theirs.arg("-Doutput=theirs").current_dir(scratch.path());
     let [ours, theirs] = [ours, theirs].map(|mut command| {

@@ -172,6 +172,17 @@ fn real_tools_are_probed_and_never_replaced() {
 }
 
 #[test]
+fn an_unbuilt_clang_tree_gets_its_names_for_the_compiler() {
+    let config =
+        "from lit.llvm import llvm_config\nconfig.name = 'Clang'\nconfig.suffixes = ['.cl']\n";
+    let test =
+        "RUN: %clang_cc1 | FileCheck %s\nCHECK: -cc1 -internal-isystem -print-file-name=include";
+    let scratch = folder_of(&[("clang/test/lit.cfg.py", config), ("clang/test/a.cl", test)]);
+    write_program(&scratch, "bin/clang", "echo \"$@\"");
+    run(&scratch, "--tools bin clang/test").prints("PASS: Clang :: a.cl");
+}
+
+#[test]
 fn a_lit_configuration_or_a_full_path_means_the_real_opt() {
     let scratch = folder_of(&[("lit/lit.cfg", LIT_CFG), ("lit/a.test", PRINT)]);
     without_python(&scratch, "lit").exits(1).prints("opt could not be started").omits("bundled");

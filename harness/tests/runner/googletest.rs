@@ -9,7 +9,7 @@ const LISTING: &str = r#"[ "$1" = --gtest_list_tests ] && { printf 'Group.\n  on
 fn run_programs(programs: &[(&str, &str)], arguments: &str) -> Option<Finished> {
     let (lit, scratch) = (lit()?, folder_of(&[("lit.cfg", CONFIG)]));
     programs.iter().for_each(|(name, body)| drop(write_program(&scratch, name, body)));
-    Some(command(&scratch, arguments).arg("--path").arg(lit.parent()?).finish())
+    Some(with_lit(command(&scratch, arguments), &lit).finish())
 }
 
 /// A program that reports `cases` and then runs `ending`.

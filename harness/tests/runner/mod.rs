@@ -12,7 +12,7 @@ mod results;
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::{Finish, Finished, Scratch, llvm_tools, program};
@@ -52,6 +52,13 @@ fn run(scratch: &Scratch, arguments: &str) -> Finished {
 fn lit() -> Option<PathBuf> {
     program("python3")?;
     Some(llvm_tools()?.join("lit")).filter(|lit| lit.exists()).or_else(|| program("lit"))
+}
+
+/// Puts `lit` on the PATH of `command`, which is how its package is found.
+fn with_lit(mut command: Command, lit: &Path) -> Command {
+    let inherited = std::env::var("PATH").unwrap_or_default();
+    command.env("PATH", format!("{}:{inherited}", lit.parent().unwrap().display()));
+    command
 }
 
 impl Finished {

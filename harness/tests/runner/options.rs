@@ -43,8 +43,11 @@ fn expectations_can_be_changed() {
         .finish();
     output
         .gives(&[("a.test", "XPASS"), ("b.test", "XFAIL"), ("c.test", "FAIL")])
-        .reports("[\"d.test\"]");
+        .reports("not discovered: {\"d.test\"}");
     run(&scratch, "--exclude-xfail --xfail b.test .").exits(0).prints("Excluded: 2");
+    scratch.write("e.test", "UNSUPPORTED: true\nRUN: true");
+    run(&scratch, "--unsupported b.test --unsupported-not e.test b.test e.test")
+        .gives(&[("b.test", "UNSUPPORTED"), ("e.test", "PASS")]);
     run(&scratch, "--ignore-fail .").exits(0).reports("--ignore-fail");
     run(&scratch, "--no-execute b.test").exits(0).reports("NO TEST WAS EXECUTED");
 }
@@ -159,9 +162,9 @@ fn the_rest_of_lits_options_work_or_are_refused_by_name() {
 fn one_switch_spawns_the_real_helpers() {
     let scratch = folder_of(&[
         ("t/a.test", "RUN: echo x | FileCheck %s\nCHECK: x"),
-        ("t/b.test", "RUN: not false"),
+        ("t/b.test", "RUN: true | count 0"),
     ]);
-    for name in ["bin/FileCheck", "bin/not"] {
+    for name in ["bin/FileCheck", "bin/count"] {
         write_program(&scratch, name, "exit 9");
     }
     run(&scratch, "--path bin t").exits(0);

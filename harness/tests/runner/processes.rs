@@ -1,6 +1,5 @@
 //! Limits, signals, and runs side by side.
 
-use std::path::Path;
 use std::process::{Child, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -103,8 +102,9 @@ fn floods_and_strays_do_not_hold_up_a_run() {
         ("flood.test", "RUN: sh -c 'yes long line | head -c 30000000'"),
         ("orphan.test", "RUN: sh -c 'sleep 100 & echo $! > %S/pid'"),
     ]);
-    let output = run(&scratch, "-a .").exits(0).prints("  note: ");
-    assert!(output.stdout.len() < 5_000_000);
+    run(&scratch, ".").exits(0).prints("note: a process that it left behind");
+    let log = run(&scratch, "-a flood.test").prints("bytes omitted").stdout;
+    assert!(log.len() < 2 * wavelit_shell::CAPTURE_LIMIT);
     assert_grandchild_ends(&scratch);
 }
 

@@ -9,9 +9,8 @@ fn suite(more: &str, files: &[(&str, &str)]) -> Scratch {
     scratch
 }
 
-/// Runs with lit on PATH, which is how its package is found.
-fn run_with(lit: &std::path::Path, scratch: &Scratch, arguments: &str) -> Finished {
-    command(scratch, arguments).arg("--path").arg(lit.parent().unwrap()).finish()
+fn run_with(lit: &Path, scratch: &Scratch, arguments: &str) -> Finished {
+    with_lit(command(scratch, arguments), lit).finish()
 }
 
 #[test]

@@ -156,6 +156,12 @@ impl Engine {
 
     fn dispatch(&self, job: &Job<'_>) -> Executed {
         let unresolved = |reason: String| job.result(Outcome::Unresolved(reason)).into();
+        let options = &self.options;
+        if job.test.is_among(&options.unsupported) && !job.test.is_among(&options.unsupported_not) {
+            return job
+                .result(Outcome::Unsupported("Test is listed in --unsupported".into()))
+                .into();
+        }
         match &job.test.kind {
             Kind::Script => match self.run_script(job) {
                 Ok(result) => result.into(),
@@ -180,9 +186,6 @@ impl Engine {
 
     /// Whether `test` is expected to fail, given whether it says so itself.
     fn expects_failure(&self, test: &Test, says_so: bool) -> bool {
-        let lists = |names: &[String]| {
-            names.iter().any(|name| name == test.name() || name == test.path_in_suite())
-        };
-        (says_so || lists(&self.options.xfail)) && !lists(&self.options.xfail_not)
+        (says_so || test.is_among(&self.options.xfail)) && !test.is_among(&self.options.xfail_not)
     }
 }

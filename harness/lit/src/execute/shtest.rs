@@ -25,7 +25,10 @@ impl Engine {
             return Ok(job.result(Outcome::Unsupported("Test is unsupported".to_owned())));
         }
         let file = job.inspected.unwrap_or(test.source());
-        let script = Script::read(file)?;
+        let mut script = Script::read(file)?;
+        if test.is_among(&self.options.unsupported_not) {
+            script.unsupported.clear();
+        }
         if !script.has_commands() && config.preamble.is_empty() {
             return Err(ScriptError::whole("Test has no 'RUN:' line"));
         }

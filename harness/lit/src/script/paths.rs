@@ -51,6 +51,7 @@ impl Paths<'_> {
             "{fs-src-root}" => self.source.ancestors().last()?.as_os_str(),
             "{fs-tmp-root}" => self.temporary.ancestors().last()?.as_os_str(),
             "{s:basename}" => self.source.file_name()?,
+            "{s:stem}" => self.source.file_stem()?,
             "basename_t" | "{t:stem}" => self.temporary.file_stem()?,
             "/et" => self.temporary.as_os_str(),
             _ => return self.path_variant(name),
