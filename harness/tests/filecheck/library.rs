@@ -159,6 +159,15 @@ fn shapes_that_defeat_plain_backtracking_stay_within_the_limits() {
 }
 
 #[test]
+fn back_references_are_only_tried_on_lines_that_could_match() {
+    let checks = "CHECK: [[X:.*]] {{.*}} {{.*}} [[X]]{{[yz]}}";
+    let input = format!("{}\n", "a b ".repeat(25)).repeat(2_000) + "q y\np b c qy\np q b c qz\n";
+    let run = run(checks, &input);
+    let found = run.report().steps()[0].result.found().unwrap();
+    assert_eq!(&input[found.start..found.end], "q b c qz");
+}
+
+#[test]
 fn a_cancelled_run_has_no_report() {
     // Each line takes a good part of the step limit, so the whole would take many minutes.
     let checks = "CHECK-NOT: [[A:a*]][[B:a*]][[A]][[B]]{{[bc]}}\n".repeat(100_000);

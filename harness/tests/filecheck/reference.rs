@@ -24,6 +24,33 @@ fn directives_match_as_in_a_plain_matcher() {
     agree(cases(20_000), generate::many_directives, 90);
 }
 
+/// A search with back-references changes its method once it has taken many steps.
+#[test]
+fn long_searches_find_the_match_that_short_ones_do() {
+    let first_match = |checks: &str, input: &str| {
+        let checks = CheckFile::parse("check", checks, Options::default()).ok()?;
+        let run = CheckRun::new(checks, "input", input, &AtomicBool::new(false)).unwrap();
+        let found = run.report().steps()[0].result.found()?;
+        Some((input.len() - found.start, input.len() - found.end))
+    };
+    let prelude = format!("{} ==;\n", "<ab".repeat(60)).repeat(3);
+    let mut matches = 0;
+    for seed in 0..cases(300) {
+        let mut random = Rng::with_seed(seed);
+        let pattern = generate::one_directive(&mut random)[0].to_string();
+        let checks = pattern.replace("CHECK: ", "CHECK: <[[R:.+]]{{.*}}[[R]]{{=}};") + "\n";
+        let input = format!("<aba=;{}", generate::input(&mut random, 14));
+        let expected = first_match(&checks, &input);
+        assert_eq!(
+            first_match(&checks, &format!("{prelude}{input}")),
+            expected,
+            "{checks}{input:?}"
+        );
+        matches += u64::from(expected.is_some());
+    }
+    assert!(matches > 0);
+}
+
 fn agree(cases: u64, directives: fn(&mut Rng) -> Vec<Directive>, longest_input: usize) {
     let mut passes = 0;
     for seed in 0..cases {

@@ -107,6 +107,11 @@ impl Machine {
         Ok(longest)
     }
 
+    /// Whether the search so far has been more than a glance.
+    pub fn has_worked_hard(&self) -> bool {
+        self.steps >= POLL_INTERVAL
+    }
+
     /// What a group held in the last match.
     pub fn group(&self, group: usize) -> Option<Span> {
         captured(&self.best_slots, group)
@@ -126,8 +131,7 @@ impl Machine {
         Ok(match *instruction {
             Instruction::Literal(span) => {
                 let literal = &program.literals[span.range()];
-                self.steps += literal.len() / BYTES_PER_STEP;
-                text[position..].starts_with(literal).then(|| consume(literal.len()))
+                self.starts_with(&text[position..], literal).then(|| consume(literal.len()))
             }
             Instruction::Run { ref set, min, max, row } => {
                 let positions = self.run_ends(subject, thread, set, (min, max), row)?;
@@ -144,9 +148,9 @@ impl Machine {
                 Some(jump(1))
             }
             Instruction::BackReference(group) => captured(&self.slots, group).and_then(|span| {
-                self.steps += span.len() / BYTES_PER_STEP;
                 let exact = subject.exact_text;
-                exact[position..].starts_with(&exact[span.range()]).then(|| consume(span.len()))
+                self.starts_with(&exact[position..], &exact[span.range()])
+                    .then(|| consume(span.len()))
             }),
             Instruction::SameAsGroup { group, since } => {
                 let (exact, consumed) = (subject.exact_text, self.slots[since]..position);
@@ -178,6 +182,18 @@ impl Machine {
                 Some(jump(if self.slots[slot] == position { 2 } else { 1 }))
             }
         })
+    }
+
+    /// Compares, and counts the work unless the first bytes settle it.
+    #[inline]
+    fn starts_with(&mut self, text: &[u8], prefix: &[u8]) -> bool {
+        if prefix.len() > text.len() {
+            return false;
+        }
+        if text.first_chunk::<BYTES_PER_STEP>() == prefix.first_chunk() {
+            self.steps += prefix.len() / BYTES_PER_STEP;
+        }
+        text.starts_with(prefix)
     }
 
     /// The positions at which a run can end and that have not been tried.

@@ -11,12 +11,14 @@ mod machine;
 mod memo;
 mod parse;
 mod program;
+mod screen;
 mod set;
 
 pub(crate) use compile::compile_whole;
 pub(crate) use machine::{Machine, Subject};
 pub(crate) use parse::RegexError;
 pub(crate) use program::{Assertion, Program, Reach};
+pub(crate) use screen::Screen;
 
 /// A regex that stands for part of a pattern.
 #[derive(Debug)]

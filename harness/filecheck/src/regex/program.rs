@@ -188,6 +188,27 @@ impl Program {
         self.literals.make_ascii_lowercase();
     }
 
+    /// A program without back-references that matches wherever this one does, and maybe elsewhere.
+    pub(super) fn relaxed(&self) -> Self {
+        let set = if self.first_newline.is_some() { ByteSet::ALL } else { ByteSet::NOT_NEWLINE };
+        let mut relaxed = Self {
+            literals: self.literals.clone(),
+            rows: self.rows,
+            first_newline: self.first_newline,
+            ..Self::default()
+        };
+        for &instruction in &self.instructions {
+            match instruction {
+                Instruction::BackReference(_) => relaxed.push_run(set, 0, None),
+                Instruction::Save(_)
+                | Instruction::SameAsGroup { .. }
+                | Instruction::SkipIfStalled(_) => relaxed.instructions.push(Instruction::Jump(1)),
+                _ => relaxed.instructions.push(instruction),
+            }
+        }
+        relaxed
+    }
+
     /// The longest literal outside any branch.
     pub fn landmark(&self) -> Option<Landmark<'_>> {
         let mut best: Option<Landmark> = None;
@@ -243,7 +264,7 @@ impl Program {
         }
     }
 
-    pub(super) fn has_back_references(&self) -> bool {
+    pub fn has_back_references(&self) -> bool {
         self.referenced_slots != 0
     }
 

@@ -14,7 +14,7 @@ use memchr::{memchr, memmem, memrchr};
 use crate::check_file::{CheckFile, DirectiveId};
 use crate::limits::Stop;
 use crate::pattern::{Pattern, Shape};
-use crate::regex::{Machine, Program, Reach, Subject};
+use crate::regex::{Machine, Program, Reach, Screen, Subject};
 use crate::source::{Source, Span};
 use crate::variables::{Binding, Values};
 
@@ -111,7 +111,7 @@ impl<'a> Searcher<'a> {
         let (landmark, first_bytes) = (program.landmark(), program.first_bytes());
         self.machine.begin(program);
 
-        let mut untried = 0;
+        let (mut untried, mut screen) = (0, None);
         while untried <= text.len() {
             let (first, last) = match landmark {
                 None => (untried, text.len()),
@@ -128,6 +128,12 @@ impl<'a> Searcher<'a> {
                 first_bytes.is_none_or(|set| text.get(*start).is_some_and(|&b| set.contains(b)))
             };
             for start in (first..last + 1).filter(can_start) {
+                if program.has_back_references() && self.machine.has_worked_hard() {
+                    let screen = screen.get_or_insert_with(|| Screen::new(program));
+                    if !screen.admits(&subject, start)? {
+                        continue;
+                    }
+                }
                 if let Some(end) = self.machine.match_at(&subject, start)? {
                     return Ok(Some(Span::new(range.start + start, range.start + end)));
                 }
