@@ -1,0 +1,334 @@
+//! The fields of each debug information node, in the order that they print.
+
+use super::keyword::keywords;
+
+keywords! {
+    /// The nodes that are written as `!Name(field: value, ...)`.
+    pub enum Schema {
+        Location = b"DILocation", AssignId = b"DIAssignID", Generic = b"GenericDINode",
+        Subrange = b"DISubrange", GenericSubrange = b"DIGenericSubrange",
+        Enumerator = b"DIEnumerator", BasicType = b"DIBasicType",
+        FixedPointType = b"DIFixedPointType", StringType = b"DIStringType",
+        SubrangeType = b"DISubrangeType", DerivedType = b"DIDerivedType",
+        CompositeType = b"DICompositeType", SubroutineType = b"DISubroutineType", File = b"DIFile",
+        CompileUnit = b"DICompileUnit", Subprogram = b"DISubprogram",
+        LexicalBlock = b"DILexicalBlock", LexicalBlockFile = b"DILexicalBlockFile",
+        CommonBlock = b"DICommonBlock", Namespace = b"DINamespace", Module = b"DIModule",
+        Macro = b"DIMacro", MacroFile = b"DIMacroFile",
+        TemplateType = b"DITemplateTypeParameter", TemplateValue = b"DITemplateValueParameter",
+        GlobalVariable = b"DIGlobalVariable", LocalVariable = b"DILocalVariable", Label = b"DILabel",
+        GlobalVariableExpression = b"DIGlobalVariableExpression", Property = b"DIObjCProperty",
+        ImportedEntity = b"DIImportedEntity",
+    }
+}
+
+/// What a field's value looks like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Reference,
+    /// `{a, b}`.
+    References,
+    String,
+    /// With its width in bits.
+    Unsigned(u32),
+    Signed,
+    /// A signed number or a reference.
+    Bound,
+    /// An unsigned number or a reference.
+    Size,
+    Boolean,
+    /// A number, or a DWARF name with this prefix.
+    Dwarf(&'static str),
+    /// One of these names, or its index.
+    OneOf(&'static [&'static str]),
+    /// Names with this prefix, or numbers, between bars.
+    Flags(&'static str, &'static [(&'static [u8], u64)]),
+}
+
+/// One field of a node.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub syntax: Syntax,
+    pub is_required: bool,
+    /// The value of a field that is left out, as it is written. `None` is unlike any value.
+    pub default: Option<&'static str>,
+    /// It prints even with its default value.
+    pub is_always_printed: bool,
+    /// It is read, but merged into other fields.
+    pub is_legacy: bool,
+}
+
+const fn field(name: &'static str, syntax: Syntax, default: &'static str) -> Field {
+    let default = Some(default);
+    Field { name, syntax, is_required: false, default, is_always_printed: false, is_legacy: false }
+}
+
+impl Field {
+    const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    const fn printed(self) -> Self {
+        Self { is_always_printed: true, ..self }
+    }
+
+    const fn optional(self) -> Self {
+        Self { default: None, ..self }
+    }
+
+    const fn legacy(self) -> Self {
+        Self { is_legacy: true, ..self.optional() }
+    }
+
+    const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+}
+
+const fn reference(name: &'static str) -> Field {
+    field(name, Syntax::Reference, "null")
+}
+
+const fn string(name: &'static str) -> Field {
+    field(name, Syntax::String, "\"\"")
+}
+
+const fn unsigned(name: &'static str, bits: u32) -> Field {
+    field(name, Syntax::Unsigned(bits), "0")
+}
+
+const fn boolean(name: &'static str) -> Field {
+    field(name, Syntax::Boolean, "false")
+}
+
+const fn bound(name: &'static str) -> Field {
+    field(name, Syntax::Bound, "null")
+}
+
+const fn dwarf(name: &'static str, prefix: &'static str) -> Field {
+    field(name, Syntax::Dwarf(prefix), "0")
+}
+
+const fn one_of(name: &'static str, names: &'static [&'static str]) -> Field {
+    field(name, Syntax::OneOf(names), names[0])
+}
+
+/// Each group comes before its members.
+#[rustfmt::skip]
+const NODE_FLAGS: &[(&[u8], u64)] = &[
+    (b"Public", 3), (b"Private", 1), (b"Protected", 2), (b"VirtualInheritance", 3 << 16),
+    (b"SingleInheritance", 1 << 16), (b"MultipleInheritance", 2 << 16),
+    (b"IndirectVirtualBase", 1 << 2 | 1 << 5), (b"FwdDecl", 1 << 2), (b"AppleBlock", 1 << 3),
+    (b"ReservedBit4", 1 << 4), (b"Virtual", 1 << 5), (b"Artificial", 1 << 6), (b"Explicit", 1 << 7),
+    (b"Prototyped", 1 << 8), (b"ObjcClassComplete", 1 << 9), (b"ObjectPointer", 1 << 10),
+    (b"Vector", 1 << 11), (b"StaticMember", 1 << 12), (b"LValueReference", 1 << 13),
+    (b"RValueReference", 1 << 14), (b"ExportSymbols", 1 << 15), (b"IntroducedVirtual", 1 << 18),
+    (b"BitField", 1 << 19), (b"NoReturn", 1 << 20), (b"TypePassByValue", 1 << 22),
+    (b"TypePassByReference", 1 << 23), (b"EnumClass", 1 << 24), (b"Thunk", 1 << 25),
+    (b"NonTrivial", 1 << 26), (b"BigEndian", 1 << 27), (b"LittleEndian", 1 << 28),
+    (b"AllCallsDescribed", 1 << 29), (b"NameIsSimplified", 1 << 30),
+];
+
+pub const LOCAL_TO_UNIT: u64 = 1 << 2;
+pub const DEFINITION: u64 = 1 << 3;
+pub const OPTIMIZED: u64 = 1 << 4;
+
+#[rustfmt::skip]
+pub const SUBPROGRAM_FLAGS: &[(&[u8], u64)] = &[
+    (b"Virtual", 1), (b"PureVirtual", 2), (b"LocalToUnit", LOCAL_TO_UNIT),
+    (b"Definition", DEFINITION), (b"Optimized", OPTIMIZED), (b"Pure", 1 << 5),
+    (b"Elemental", 1 << 6), (b"Recursive", 1 << 7), (b"MainSubprogram", 1 << 8),
+    (b"Deleted", 1 << 9), (b"ObjCDirect", 1 << 11),
+];
+
+const TAG: Field = dwarf("tag", "DW_TAG_").required().printed();
+const NAME: Field = string("name");
+const SCOPE: Field = reference("scope");
+const OWN_SCOPE: Field = SCOPE.required().printed();
+const FILE: Field = reference("file");
+const LINE: Field = unsigned("line", 32);
+const COLUMN: Field = unsigned("column", 16);
+const TYPE: Field = reference("type");
+const BASE_TYPE: Field = reference("baseType");
+const SIZE: Field = field("size", Syntax::Size, "0");
+const OFFSET: Field = field("offset", Syntax::Size, "0");
+const ALIGN: Field = unsigned("align", 32);
+const ENCODING: Field = dwarf("encoding", "DW_ATE_");
+const FLAGS: Field = field("flags", Syntax::Flags("DIFlag", NODE_FLAGS), "0");
+const ANNOTATIONS: Field = reference("annotations");
+const DECLARATION: Field = reference("declaration");
+const ELEMENTS: Field = reference("elements");
+const TEMPLATE_PARAMETERS: Field = reference("templateParams");
+const INHABITANTS: Field = unsigned("num_extra_inhabitants", 32);
+const BASE_TAG: Field = dwarf("tag", "DW_TAG_").or("DW_TAG_base_type");
+const MACRO_TYPE: Field = dwarf("type", "DW_MACINFO_");
+
+impl Schema {
+    #[rustfmt::skip]
+    pub fn fields(self) -> &'static [Field] {
+        match self {
+            Self::AssignId => &[],
+            Self::Location => const { &[
+                LINE.printed(), COLUMN, OWN_SCOPE, reference("inlinedAt"), boolean("isImplicitCode"),
+                unsigned("atomGroup", 64), unsigned("atomRank", 8),
+            ] },
+            Self::Generic => const { &[
+                TAG, string("header"), field("operands", Syntax::References, "null"),
+            ] },
+            Self::Subrange | Self::GenericSubrange => const { &[
+                bound("count"), bound("lowerBound"), bound("upperBound"), bound("stride"),
+            ] },
+            Self::Enumerator => const { &[
+                NAME.required().printed(), field("value", Syntax::Signed, "0").required().printed(),
+                boolean("isUnsigned"),
+            ] },
+            Self::BasicType => const { &[
+                BASE_TAG, NAME, SCOPE, FILE, LINE, SIZE, ALIGN, unsigned("dataSize", 32), ENCODING,
+                INHABITANTS, FLAGS,
+            ] },
+            Self::FixedPointType => const { &[
+                BASE_TAG, NAME, SCOPE, FILE, LINE, SIZE, ALIGN, ENCODING, FLAGS,
+                one_of("kind", &["Binary", "Decimal", "Rational"]).printed(),
+                field("factor", Syntax::Signed, "0"), field("numerator", Syntax::Signed, "0"),
+                field("denominator", Syntax::Signed, "0"),
+            ] },
+            Self::StringType => const { &[
+                BASE_TAG.or("DW_TAG_string_type"), NAME, reference("stringLength"),
+                reference("stringLengthExpression"), reference("stringLocationExpression"), SIZE,
+                ALIGN, ENCODING,
+            ] },
+            Self::SubrangeType => const { &[
+                NAME, SCOPE, FILE, LINE, SIZE, ALIGN, FLAGS, BASE_TYPE.printed(),
+                bound("lowerBound"), bound("upperBound"), bound("stride"), bound("bias"),
+            ] },
+            Self::DerivedType => const { &[
+                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), SIZE, ALIGN, OFFSET,
+                FLAGS, reference("extraData"), unsigned("dwarfAddressSpace", 32).optional(),
+                ANNOTATIONS, unsigned("ptrAuthKey", 3),
+                boolean("ptrAuthIsAddressDiscriminated").optional(),
+                unsigned("ptrAuthExtraDiscriminator", 16), boolean("ptrAuthIsaPointer").optional(),
+                boolean("ptrAuthAuthenticatesNullValues").optional(),
+            ] },
+            Self::CompositeType => const { &[
+                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE, SIZE, ALIGN, OFFSET, INHABITANTS, FLAGS,
+                ELEMENTS, dwarf("runtimeLang", "DW_LANG_"), reference("vtableHolder"),
+                TEMPLATE_PARAMETERS, string("identifier"), reference("discriminator"),
+                reference("dataLocation"), reference("associated"), reference("allocated"),
+                bound("rank"), ANNOTATIONS, reference("specification"),
+                dwarf("enumKind", "DW_APPLE_ENUM_KIND_").optional(), reference("bitStride"),
+            ] },
+            Self::SubroutineType => const { &[
+                FLAGS, dwarf("cc", "DW_CC_"), reference("types").required().printed(),
+            ] },
+            Self::File => const { &[
+                string("filename").required().printed(), string("directory").required().printed(),
+                one_of("checksumkind", &["CSK_MD5", "CSK_SHA1", "CSK_SHA256"]).optional(),
+                string("checksum").optional(), string("source").optional(),
+            ] },
+            Self::CompileUnit => const { &[
+                dwarf("language", "DW_LANG_").optional(),
+                dwarf("sourceLanguageName", "DW_LNAME_").optional(),
+                unsigned("sourceLanguageVersion", 32), FILE.required().printed(), string("producer"),
+                boolean("isOptimized").printed(), string("flags"),
+                unsigned("runtimeVersion", 32).printed(), string("splitDebugFilename"),
+                one_of(
+                    "emissionKind", &["NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"],
+                ).printed(),
+                reference("enums"), reference("retainedTypes"), reference("globals"),
+                reference("imports"), reference("macros"), unsigned("dwoId", 64),
+                boolean("splitDebugInlining").or("true"), boolean("debugInfoForProfiling"),
+                one_of("nameTableKind", &["Default", "GNU", "None", "Apple"]),
+                boolean("rangesBaseAddress"), string("sysroot"), string("sdk"),
+                one_of(
+                    "dialect", &["0", "DW_LLVM_LANG_DIALECT_simt", "DW_LLVM_LANG_DIALECT_tile"],
+                ),
+            ] },
+            Self::Subprogram => const { &[
+                NAME, string("linkageName"), SCOPE.printed(), FILE, LINE, TYPE,
+                unsigned("scopeLine", 32), reference("containingType"), unsigned("virtualIndex", 32),
+                field("thisAdjustment", Syntax::Signed, "0"), FLAGS,
+                field("spFlags", Syntax::Flags("DISPFlag", SUBPROGRAM_FLAGS), "0").optional(),
+                reference("unit"), TEMPLATE_PARAMETERS, DECLARATION, reference("retainedNodes"),
+                reference("thrownTypes"), ANNOTATIONS, string("targetFuncName"),
+                boolean("keyInstructions"), boolean("isLocal").legacy(),
+                boolean("isDefinition").legacy(), boolean("isOptimized").legacy(),
+                dwarf("virtuality", "DW_VIRTUALITY_").legacy(),
+            ] },
+            Self::LexicalBlock => &[OWN_SCOPE, FILE, LINE, COLUMN],
+            Self::LexicalBlockFile => const { &[
+                OWN_SCOPE, FILE, unsigned("discriminator", 32).required().printed(),
+            ] },
+            Self::CommonBlock => const { &[OWN_SCOPE, DECLARATION.printed(), NAME, FILE, LINE] },
+            Self::Namespace => const { &[NAME, OWN_SCOPE, boolean("exportSymbols")] },
+            Self::Module => const { &[
+                OWN_SCOPE, NAME.required(), string("configMacros"), string("includePath"),
+                string("apinotes"), FILE, LINE, boolean("isDecl"),
+            ] },
+            Self::Macro => const { &[
+                MACRO_TYPE.required().printed(), LINE, NAME.required(), string("value"),
+            ] },
+            Self::MacroFile => const { &[
+                MACRO_TYPE.legacy(), LINE, FILE.required().printed(), reference("nodes"),
+            ] },
+            Self::TemplateType => const { &[NAME, TYPE.required().printed(), boolean("defaulted")] },
+            Self::TemplateValue => const { &[
+                BASE_TAG.or("DW_TAG_template_value_parameter"), NAME, TYPE, boolean("defaulted"),
+                reference("value").required().printed(),
+            ] },
+            Self::GlobalVariable => const { &[
+                NAME, string("linkageName"), SCOPE.printed(), FILE, LINE, TYPE,
+                boolean("isLocal").printed(), boolean("isDefinition").or("true").printed(),
+                DECLARATION, TEMPLATE_PARAMETERS, ALIGN, ANNOTATIONS,
+            ] },
+            Self::LocalVariable => const { &[
+                NAME, unsigned("arg", 16), OWN_SCOPE, FILE, LINE, TYPE, FLAGS, ALIGN, ANNOTATIONS,
+            ] },
+            Self::Label => const { &[
+                OWN_SCOPE, NAME.required(), FILE.required(), LINE.required(), COLUMN,
+                boolean("isArtificial"), unsigned("coroSuspendIdx", 64).optional(),
+            ] },
+            Self::GlobalVariableExpression => const { &[
+                reference("var").required(), reference("expr").required(),
+            ] },
+            Self::Property => const { &[
+                NAME, FILE, LINE, string("setter"), string("getter"), unsigned("attributes", 32), TYPE,
+            ] },
+            Self::ImportedEntity => const { &[
+                TAG, NAME, OWN_SCOPE, reference("entity"), FILE, LINE, ELEMENTS,
+            ] },
+        }
+    }
+
+    pub fn field_index(self, name: &[u8]) -> Option<usize> {
+        self.fields().iter().position(|field| field.name.as_bytes() == name)
+    }
+
+    /// The fields whose nodes LLVM numbers before those of the others.
+    pub fn fields_numbered_first(self) -> &'static [&'static str] {
+        match self {
+            Self::Subprogram => &["file", "scope", "type", "unit", "declaration", "retainedNodes"],
+            Self::SubrangeType | Self::DerivedType | Self::CompositeType => {
+                &["file", "scope", "size", "offset"]
+            }
+            Self::BasicType
+            | Self::FixedPointType
+            | Self::LexicalBlock
+            | Self::LexicalBlockFile
+            | Self::Module => &["file"],
+            _ => &[],
+        }
+    }
+
+    pub fn is_local_scope(self) -> bool {
+        matches!(self, Self::Subprogram | Self::LexicalBlock | Self::LexicalBlockFile)
+    }
+
+    pub fn is_type(self) -> bool {
+        (Self::BasicType..=Self::SubroutineType).contains(&self)
+    }
+
+    pub fn is_scope(self) -> bool {
+        (Self::BasicType..=Self::Module).contains(&self)
+    }
+}

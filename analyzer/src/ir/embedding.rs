@@ -1,0 +1,170 @@
+//! What MIR asks of the module that is embedded in it.
+
+use std::sync::atomic::AtomicBool;
+
+use super::constant::Const;
+use super::convention::Convention;
+use super::instruction::{BlockData, Body, Definition, Instruction, LocalData, Opcode, Span};
+use super::metadata::Node;
+use super::module::{Global, GlobalKind, Module};
+use super::parser::Parser;
+use super::print::Printer;
+use super::text::Spelling;
+use super::types::Type;
+use crate::error::Result;
+use crate::frontend::Context;
+use crate::target::Triple;
+
+/// A name, already unescaped, or the number that an unnamed thing prints with.
+#[derive(Clone, Copy, Debug)]
+pub enum Reference<'a> {
+    Named(&'a [u8]),
+    Numbered(u32),
+}
+
+/// An argument, a block or a result.
+#[derive(Clone, Copy, Debug)]
+pub struct LocalInfo<'a> {
+    pub is_block: bool,
+    pub is_alloca: bool,
+    pub is_pointer: bool,
+    pub address_space: u32,
+    pub name: Option<&'a [u8]>,
+    /// The number that it prints with, if it has no name.
+    pub slot: u32,
+}
+
+impl Module {
+    pub fn triple(&self) -> Triple {
+        self.triple
+    }
+
+    /// Writes the module as `opt -S` does.
+    pub fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+        self.write_cancellable(out, &AtomicBool::new(false))
+    }
+
+    /// Writes the warnings that LLVM gives while it reads the module.
+    pub fn write_notes(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.notes.as_bytes());
+    }
+
+    fn spelling_of(&self, reference: Reference<'_>) -> Option<Spelling> {
+        match reference {
+            Reference::Named(name) => self.symbols.find(name).map(Spelling::Named),
+            Reference::Numbered(number) => Some(Spelling::Numbered(number)),
+        }
+    }
+
+    pub fn global(&self, reference: Reference<'_>) -> Option<Global> {
+        let global = *self.global_names.get(&self.spelling_of(reference)?)?;
+        (self.globals[global].kind != GlobalKind::Missing).then_some(global)
+    }
+
+    pub fn write_global(&self, global: Global, out: &mut Vec<u8>) {
+        Printer::new(self, out).global(global);
+    }
+
+    pub fn global_address_space(&self, global: Global) -> u32 {
+        self.constant_address_space(self.globals[global].address).unwrap_or(0)
+    }
+
+    pub fn is_function(&self, global: Global) -> bool {
+        self.globals[global].kind == GlobalKind::Function
+    }
+
+    pub fn has_body(&self, global: Global) -> bool {
+        self.globals[global].body.is_some()
+    }
+
+    pub fn defined_functions(&self) -> &[Global] {
+        &self.defined
+    }
+
+    pub fn convention(&self, function: Global) -> Convention {
+        self.globals[function].convention
+    }
+
+    /// Adds `define void @name() { entry: unreachable }`.
+    pub fn add_stub_function(&mut self, name: &[u8], context: Context<'_>) -> Global {
+        let [name, entry] = [name, b"entry"].map(|text| Spelling::Named(self.symbols.intern(text)));
+        let mut body = Body::default();
+        let definition = Definition::Missing;
+        let label =
+            LocalData { ty: Type::LABEL, definition, spelling: None, printed: entry, offset: 0 };
+        body.blocks
+            .push(BlockData { label: body.locals.push(label), instructions: Span::new(0..1) });
+        body.instructions.push(Instruction::new(Opcode::Unreachable, Type::VOID, 0));
+        body.renumber();
+        let signature = self.types.function(Type::VOID, &[], false);
+        let function = self.add_function(name, signature, 0);
+        self.globals[function].body = Some(Box::new(body));
+        self.defined.push(function);
+        self.apply_target_options(function, context.target);
+        self.numbering.take();
+        function
+    }
+
+    pub fn local(&self, function: Global, reference: Reference<'_>) -> Option<LocalInfo<'_>> {
+        let body = self.globals[function].body.as_ref()?;
+        let local = body.printed_as(self.spelling_of(reference)?)?;
+        let opcode = match local.definition {
+            Definition::Instruction(index) => Some(body.instructions[index as usize].opcode),
+            _ => None,
+        };
+        Some(LocalInfo {
+            is_block: local.ty == Type::LABEL,
+            is_alloca: opcode == Some(Opcode::Alloca),
+            is_pointer: self.types.is_pointer(local.ty),
+            address_space: self.types.address_space(local.ty).unwrap_or(0),
+            name: local.printed.name().map(|name| &self.symbols[name]),
+            slot: if let Spelling::Numbered(slot) = local.printed { slot } else { 0 },
+        })
+    }
+
+    /// Reads a typed constant from the start of `text`, and says how many bytes it takes.
+    pub fn parse_constant(&mut self, text: &[u8], context: Context<'_>) -> Result<(Const, usize)> {
+        Parser::new(text, self, context).fragment(Parser::typed_constant)
+    }
+
+    /// Writes a constant with its type.
+    pub fn write_constant(&self, constant: Const, out: &mut Vec<u8>) {
+        Printer::new(self, out).typed_constant(constant);
+    }
+
+    pub fn integer(&self, constant: Const) -> Option<i64> {
+        self.constants.integer(constant)
+    }
+
+    /// The size of a constant's type.
+    pub fn constant_bits(&self, constant: Const) -> Option<u64> {
+        self.extent(self.constants.type_of(constant)).map(|extent| extent.bits)
+    }
+
+    pub fn constant_address_space(&self, constant: Const) -> Option<u32> {
+        self.types.address_space(self.constants.type_of(constant))
+    }
+
+    pub fn pointer_bits(&self, address_space: u32) -> u32 {
+        self.layout.pointer_bits(address_space)
+    }
+
+    pub fn index_bits(&self, address_space: u32) -> u32 {
+        self.layout.index_bits(address_space)
+    }
+
+    /// The node that the source calls `!number`.
+    pub fn metadata(&self, number: u32) -> Option<Node> {
+        self.nodes.numbered.get(&number).copied()
+    }
+
+    /// Reads a node from the start of `text`, and says how many bytes it takes.
+    pub fn parse_metadata(&mut self, text: &[u8], context: Context<'_>) -> Result<(Node, usize)> {
+        Parser::new(text, self, context).fragment(Parser::node)
+    }
+
+    /// Writes a reference to a node, with its number in the printed module.
+    pub fn write_metadata(&self, node: Node, _function: Global, out: &mut Vec<u8>) {
+        Printer::new(self, out).node_reference(node);
+    }
+}

@@ -1,0 +1,522 @@
+//! Function bodies: instructions in flat arrays, with their operands, blocks and local names.
+
+use std::cell::OnceCell;
+use std::ops::{BitOr, BitOrAssign, Range};
+
+use rustc_hash::FxHashMap;
+
+use super::attribute::Attributes;
+use super::constant::Const;
+use super::convention::Convention;
+use super::keyword::keywords;
+use super::metadata::{Attachment, Metadata};
+use super::text::{Spelling, Symbol};
+use super::types::{NumberList, Type};
+use crate::graph::Block;
+use crate::id::{Id, IdVec, Lists, define_id, ids};
+
+keywords! {
+    /// Every instruction. Terminators, binary operators and casts each stand together.
+    pub enum Opcode {
+        Ret = b"ret", Br = b"br", Switch = b"switch", IndirectBr = b"indirectbr",
+        Invoke = b"invoke", CallBr = b"callbr", Resume = b"resume", CleanupRet = b"cleanupret",
+        CatchRet = b"catchret", CatchSwitch = b"catchswitch", Unreachable = b"unreachable",
+        Add = b"add", Sub = b"sub", Mul = b"mul", Shl = b"shl", UDiv = b"udiv", SDiv = b"sdiv",
+        LShr = b"lshr", AShr = b"ashr", URem = b"urem", SRem = b"srem", And = b"and", Or = b"or",
+        Xor = b"xor", FAdd = b"fadd", FSub = b"fsub", FMul = b"fmul", FDiv = b"fdiv", FRem = b"frem",
+        Trunc = b"trunc", ZExt = b"zext", SExt = b"sext", FpTrunc = b"fptrunc", FpExt = b"fpext",
+        FpToUi = b"fptoui", FpToSi = b"fptosi", UiToFp = b"uitofp", SiToFp = b"sitofp",
+        PtrToInt = b"ptrtoint", PtrToAddr = b"ptrtoaddr", IntToPtr = b"inttoptr",
+        BitCast = b"bitcast", AddrSpaceCast = b"addrspacecast",
+        FNeg = b"fneg", Freeze = b"freeze", ICmp = b"icmp", FCmp = b"fcmp", Select = b"select",
+        Phi = b"phi", Call = b"call", VaArg = b"va_arg", Alloca = b"alloca", Load = b"load",
+        Store = b"store", Fence = b"fence", CmpXchg = b"cmpxchg", AtomicRmw = b"atomicrmw",
+        GetElementPtr = b"getelementptr", ExtractElement = b"extractelement",
+        InsertElement = b"insertelement", ShuffleVector = b"shufflevector",
+        ExtractValue = b"extractvalue", InsertValue = b"insertvalue", LandingPad = b"landingpad",
+        CatchPad = b"catchpad", CleanupPad = b"cleanuppad",
+    }
+}
+
+impl Opcode {
+    pub fn is_terminator(self) -> bool {
+        self <= Self::Unreachable
+    }
+
+    pub fn is_binary(self) -> bool {
+        (Self::Add..=Self::FRem).contains(&self)
+    }
+
+    pub fn is_float_binary(self) -> bool {
+        (Self::FAdd..=Self::FRem).contains(&self)
+    }
+
+    pub fn is_cast(self) -> bool {
+        (Self::Trunc..=Self::AddrSpaceCast).contains(&self)
+    }
+
+    /// Whether this begins a block that only unwinding reaches.
+    pub fn is_pad(self) -> bool {
+        matches!(self, Self::LandingPad | Self::CatchPad | Self::CleanupPad | Self::CatchSwitch)
+    }
+}
+
+keywords! {
+    /// The conditions of `icmp` and `fcmp`. Those from `Ugt` to `Ule` serve both.
+    pub enum Predicate {
+        Eq = b"eq", Ne = b"ne", Sgt = b"sgt", Sge = b"sge", Slt = b"slt", Sle = b"sle",
+        Ugt = b"ugt", Uge = b"uge", Ult = b"ult", Ule = b"ule",
+        False = b"false", Oeq = b"oeq", Ogt = b"ogt", Oge = b"oge", Olt = b"olt", Ole = b"ole",
+        One = b"one", Ord = b"ord", Uno = b"uno", Ueq = b"ueq", Une = b"une", True = b"true",
+    }
+}
+
+keywords! {
+    /// The orderings of atomic instructions.
+    pub enum Ordering {
+        Unordered = b"unordered", Monotonic = b"monotonic", Acquire = b"acquire",
+        Release = b"release", AcquireRelease = b"acq_rel", Sequential = b"seq_cst",
+    }
+}
+
+keywords! {
+    /// The operations of `atomicrmw`. Those on floats come last.
+    pub enum Update {
+        Xchg = b"xchg", Add = b"add", Sub = b"sub", And = b"and", Nand = b"nand", Or = b"or",
+        Xor = b"xor", Max = b"max", Min = b"min", UMax = b"umax", UMin = b"umin",
+        UIncWrap = b"uinc_wrap", UDecWrap = b"udec_wrap", USubCond = b"usub_cond",
+        USubSat = b"usub_sat", FAdd = b"fadd", FSub = b"fsub", FMax = b"fmax", FMin = b"fmin",
+        FMaximum = b"fmaximum", FMinimum = b"fminimum", FMaximumNum = b"fmaximumnum",
+        FMinimumNum = b"fminimumnum",
+    }
+}
+
+impl Update {
+    pub fn is_on_floats(self) -> bool {
+        self >= Self::FAdd
+    }
+}
+
+keywords! {
+    /// What may stand before `call`.
+    pub enum Tail { May = b"tail", Must = b"musttail", Never = b"notail", }
+}
+
+keywords! {
+    /// The debug records, which are written after a `#`.
+    pub enum RecordKind {
+        Value = b"dbg_value", Declare = b"dbg_declare", DeclareValue = b"dbg_declare_value",
+        Assign = b"dbg_assign", Label = b"dbg_label",
+    }
+}
+
+/// The keywords that follow an opcode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags(u32);
+
+impl Flags {
+    pub const NONE: Self = Self(0);
+    pub const FAST_MATH: Self = Self(0x7f);
+    pub const APPROXIMATE: Self = Self(1 << 6);
+    pub const NUSW: Self = Self(1 << 7);
+    pub const INBOUNDS: Self = Self(1 << 8 | Self::NUSW.0);
+    pub const NUW: Self = Self(1 << 9);
+    pub const NSW: Self = Self(1 << 10);
+    pub const EXACT: Self = Self(1 << 11);
+    pub const DISJOINT: Self = Self(1 << 12);
+    pub const NNEG: Self = Self(1 << 13);
+    pub const SAMESIGN: Self = Self(1 << 14);
+    pub const ATOMIC: Self = Self(1 << 15);
+    pub const WEAK: Self = Self(1 << 16);
+    pub const VOLATILE: Self = Self(1 << 17);
+    pub const ELEMENTWISE: Self = Self(1 << 18);
+    pub const INALLOCA: Self = Self(1 << 19);
+    pub const SWIFTERROR: Self = Self(1 << 20);
+    /// Of a `landingpad`, where it is written after the type.
+    pub const CLEANUP: Self = Self(1 << 21);
+    /// Of a `catchswitch` whose first label is where it unwinds to.
+    pub const UNWINDS: Self = Self(1 << 22);
+
+    /// In the order that they print, each group before its members.
+    pub const NAMES: [(&[u8], Self); 22] = [
+        (b"fast", Self::FAST_MATH),
+        (b"reassoc", Self(1)),
+        (b"nnan", Self(1 << 1)),
+        (b"ninf", Self(1 << 2)),
+        (b"nsz", Self(1 << 3)),
+        (b"arcp", Self(1 << 4)),
+        (b"contract", Self(1 << 5)),
+        (b"afn", Self::APPROXIMATE),
+        (b"inbounds", Self::INBOUNDS),
+        (b"nusw", Self::NUSW),
+        (b"nuw", Self::NUW),
+        (b"nsw", Self::NSW),
+        (b"exact", Self::EXACT),
+        (b"disjoint", Self::DISJOINT),
+        (b"nneg", Self::NNEG),
+        (b"samesign", Self::SAMESIGN),
+        (b"atomic", Self::ATOMIC),
+        (b"weak", Self::WEAK),
+        (b"volatile", Self::VOLATILE),
+        (b"elementwise", Self::ELEMENTWISE),
+        (b"inalloca", Self::INALLOCA),
+        (b"swifterror", Self::SWIFTERROR),
+    ];
+
+    #[inline]
+    pub fn named(word: &[u8]) -> Option<Self> {
+        // Nearly always the word is a type, which this rules out before any search.
+        if !matches!(word, [_, b'a'..=b'z', _, ..]) || word == b"ptr" || word == b"float" {
+            return None;
+        }
+        Self::NAMES.iter().find(|(name, _)| *name == word).map(|&(_, flag)| flag)
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+impl BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+define_id! {
+    /// An argument, a block's label or an instruction's result. Arguments come first.
+    pub struct Local;
+}
+
+define_id! {
+    /// What a `call`, `invoke` or `callbr` has besides operands.
+    pub struct CallSite;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Local(Local),
+    Constant(Const),
+    Metadata(Metadata),
+}
+
+impl Operand {
+    pub fn local(self) -> Option<Local> {
+        if let Self::Local(local) = self { Some(local) } else { None }
+    }
+
+    pub fn constant(self) -> Option<Const> {
+        if let Self::Constant(constant) = self { Some(constant) } else { None }
+    }
+}
+
+/// A run of items in one of a body's arrays.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    /// Appends `items` to `array`, and says where they went.
+    pub fn append<T>(array: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
+        let start = array.len();
+        array.extend(items);
+        Self::new(start..array.len())
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// One instruction.
+///
+/// Operands are in the order of the text, except that a call's callee comes first, and so does the
+/// unwind label among the labels of a `catchswitch`. A terminator's labels are its successors.
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    pub flags: Flags,
+    pub ty: Type,
+    pub result: Option<Local>,
+    pub operands: Span,
+    pub detail: Detail,
+    pub attachments: Span,
+    /// The debug records that stand before it.
+    pub records: Span,
+    pub offset: u32,
+}
+
+impl Instruction {
+    /// An instruction that has nothing yet but its opcode.
+    pub fn new(opcode: Opcode, ty: Type, offset: u32) -> Self {
+        let none = Span::default();
+        let (flags, detail) = (Flags::NONE, Detail::None);
+        Self {
+            opcode,
+            flags,
+            ty,
+            result: None,
+            operands: none,
+            detail,
+            attachments: none,
+            records: none,
+            offset,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Detail {
+    None,
+    Compare(Predicate),
+    /// What a `getelementptr` indexes.
+    Address(Type),
+    /// The indices of an `extractvalue` or `insertvalue`.
+    Members(NumberList),
+    Allocation {
+        ty: Type,
+        alignment: Alignment,
+    },
+    Access(MemoryAccess),
+    Call(CallSite),
+}
+
+/// A power of two, as its exponent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Alignment(u8);
+
+impl Alignment {
+    pub fn at_least(bytes: u64) -> Self {
+        Self(bytes.checked_next_power_of_two().map_or(63, u64::trailing_zeros) as u8)
+    }
+
+    pub fn bytes(self) -> u64 {
+        1 << self.0
+    }
+}
+
+/// How a `load`, `store`, `fence`, `cmpxchg` or `atomicrmw` accesses memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemoryAccess {
+    pub alignment: Alignment,
+    pub update: Option<Update>,
+    pub ordering: Option<Ordering>,
+    pub failure_ordering: Option<Ordering>,
+    pub scope: Option<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// A function type.
+    pub signature: Type,
+    pub convention: Convention,
+    pub tail: Option<Tail>,
+    pub attributes: Attributes,
+    pub argument_count: u32,
+    pub bundles: Span,
+}
+
+/// An operand bundle. Its operands follow the call's arguments.
+#[derive(Clone, Copy, Debug)]
+pub struct Bundle {
+    pub tag: Symbol,
+    pub operand_count: u32,
+}
+
+/// A debug record, whose operands are all metadata.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    pub kind: RecordKind,
+    pub operands: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LocalData {
+    pub ty: Type,
+    pub definition: Definition,
+    /// How the source refers to it. `None` for one that an upgrade made up.
+    pub spelling: Option<Spelling>,
+    /// How it prints. Numbers are final once the body has been renumbered.
+    pub printed: Spelling,
+    /// Where it is first mentioned.
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Definition {
+    Missing,
+    Argument,
+    Block(Block),
+    /// With the instruction's index.
+    Instruction(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BlockData {
+    pub label: Local,
+    pub instructions: Span,
+}
+
+/// The body of a function.
+#[derive(Default)]
+pub struct Body {
+    pub argument_count: usize,
+    pub locals: IdVec<Local, LocalData>,
+    pub blocks: IdVec<Block, BlockData>,
+    pub instructions: Vec<Instruction>,
+    pub operands: Vec<Operand>,
+    pub calls: IdVec<CallSite, Call>,
+    pub bundles: Vec<Bundle>,
+    pub attachments: Vec<Attachment>,
+    pub records: Vec<Record>,
+    by_spelling: LocalIndex,
+    by_print: LocalIndex,
+}
+
+/// Built on first use, since few functions are ever searched by name.
+type LocalIndex = OnceCell<FxHashMap<Spelling, Local>>;
+
+impl Body {
+    /// Skips the first few reallocations, which are much of the cost of a short function.
+    pub fn reserve_for_small_function(&mut self) {
+        self.instructions.reserve(16);
+        self.operands.reserve(32);
+    }
+
+    /// The local that the source spells this way.
+    pub fn spelt(&self, spelling: Spelling) -> Option<&LocalData> {
+        self.indexed(&self.by_spelling, spelling, |local| local.spelling)
+    }
+
+    /// The local that prints this way.
+    pub fn printed_as(&self, spelling: Spelling) -> Option<&LocalData> {
+        let is_present = |local: &LocalData| local.definition != Definition::Missing;
+        self.indexed(&self.by_print, spelling, |local| is_present(local).then_some(local.printed))
+    }
+
+    fn indexed(
+        &self,
+        index: &LocalIndex,
+        wanted: Spelling,
+        key: impl Fn(&LocalData) -> Option<Spelling>,
+    ) -> Option<&LocalData> {
+        let entries =
+            self.locals.ids().filter_map(|local| Some((key(&self.locals[local])?, local)));
+        index.get_or_init(|| entries.collect()).get(&wanted).map(|&local| &self.locals[local])
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = Local> + use<> {
+        ids(0..self.argument_count)
+    }
+
+    pub fn instructions_of(&self, block: Block) -> &[Instruction] {
+        &self.instructions[self.blocks[block].instructions.range()]
+    }
+
+    #[inline]
+    pub fn operands_of(&self, instruction: &Instruction) -> &[Operand] {
+        &self.operands[instruction.operands.range()]
+    }
+
+    pub fn attachments_of(&self, instruction: &Instruction) -> &[Attachment] {
+        &self.attachments[instruction.attachments.range()]
+    }
+
+    pub fn records_of(&self, instruction: &Instruction) -> &[Record] {
+        &self.records[instruction.records.range()]
+    }
+
+    pub fn call_of(&self, instruction: &Instruction) -> Option<&Call> {
+        if let Detail::Call(site) = instruction.detail { Some(&self.calls[site]) } else { None }
+    }
+
+    /// A call's arguments. Other instructions have none.
+    pub fn arguments_of(&self, instruction: &Instruction) -> &[Operand] {
+        let arguments =
+            |call: &Call| &self.operands_of(instruction)[1..][..call.argument_count as usize];
+        self.call_of(instruction).map_or(&[], arguments)
+    }
+
+    /// The block that an operand names.
+    #[inline]
+    pub fn block_of(&self, operand: Operand) -> Option<Block> {
+        match self.locals[operand.local()?].definition {
+            Definition::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    /// The instruction whose result an operand is.
+    pub fn producer_of(&self, operand: Operand) -> Option<&Instruction> {
+        match self.locals[operand.local()?].definition {
+            Definition::Instruction(index) => Some(&self.instructions[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// Whether two instructions with results are in the same block.
+    pub fn are_in_one_block(&self, first: &Instruction, second: &Instruction) -> bool {
+        let block_of = |instruction: &Instruction| {
+            let Definition::Instruction(index) = self.locals[instruction.result?].definition else {
+                return None;
+            };
+            let blocks = self.blocks.iter().as_slice();
+            Some(blocks.partition_point(|block| block.instructions.end <= index))
+        };
+        block_of(first) == block_of(second)
+    }
+
+    pub fn successors_of(&self, block: Block) -> impl Iterator<Item = Block> {
+        let terminator = &self.instructions[self.blocks[block].instructions.range().end - 1];
+        let operands = &self.operands_of(terminator)[self.arguments_of(terminator).len()..];
+        operands.iter().filter_map(|&operand| self.block_of(operand))
+    }
+
+    pub fn successors(&self) -> Lists<Block, Block> {
+        let mut successors = Lists::default();
+        for block in self.blocks.ids() {
+            successors.push(self.successors_of(block));
+        }
+        successors
+    }
+
+    /// Numbers the unnamed locals from 0 in order, and ties each result to its instruction.
+    pub fn renumber(&mut self) {
+        let mut next = 0..;
+        let mut define = |local: &mut LocalData, definition| {
+            local.definition = definition;
+            if let Spelling::Numbered(number) = &mut local.printed {
+                *number = next.next().unwrap_or(0);
+            }
+        };
+        for argument in self.arguments() {
+            define(&mut self.locals[argument], Definition::Argument);
+        }
+        for (block, data) in self.blocks.iter().enumerate() {
+            define(&mut self.locals[data.label], Definition::Block(Block::new(block)));
+            for index in data.instructions.range() {
+                if let Some(result) = self.instructions[index].result {
+                    define(&mut self.locals[result], Definition::Instruction(index as u32));
+                }
+            }
+        }
+    }
+}

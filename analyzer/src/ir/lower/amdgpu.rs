@@ -1,0 +1,272 @@
+//! AMDGPU's rules for IR.
+
+use super::inline_asm::has_scalar_outputs;
+use super::known_bits::trailing_zeros;
+use super::{Rules, Subject};
+use crate::frontend::Context;
+use crate::ir::attribute::Kind;
+use crate::ir::changes;
+use crate::ir::convention::Convention;
+use crate::ir::instruction::{Detail, Instruction, Opcode, Operand};
+use crate::ir::intrinsic::Intrinsic;
+use crate::ir::metadata::Metadata;
+use crate::ir::module::{Global, Module};
+use crate::ir::text::parse_number;
+use crate::ir::types::Type;
+use crate::ssa::Seed;
+use crate::target::Subtarget;
+
+const FLAT: u32 = 0;
+const PRIVATE: u32 = 5;
+/// Memory that is kept in vector registers.
+const REGISTERS: u32 = 13;
+
+impl Module {
+    pub fn subtarget(&self, function: Global, context: Context<'_>) -> Subtarget {
+        let attribute = |key| self.string_attribute(function, key).unwrap_or_default();
+        Subtarget::new(
+            self.triple,
+            attribute("target-cpu"),
+            attribute("target-features"),
+            context.target,
+            context.dialect,
+        )
+    }
+
+    /// Whether a work-group of this function has a single work-item.
+    pub fn runs_in_one_lane(&self, function: Global, _context: Context<'_>) -> bool {
+        if let Some(sizes) = self.required_sizes(function) {
+            return sizes == [1; 3];
+        }
+        let bounds =
+            self.string_attribute(function, "amdgpu-flat-work-group-size").unwrap_or_default();
+        let bounds =
+            bounds.split(|&byte| byte == b',').map(|bound| parse_number::<u64>(bound.trim_ascii()));
+        bounds.eq([Some(1); 2])
+    }
+
+    fn required_sizes(&self, function: Global) -> Option<[u64; 3]> {
+        let node = self.attached(&self.globals[function].attachments, "reqd_work_group_size")?;
+        let &[x, y, z] = self.nodes.operands_of(node) else { return None };
+        Some([self.metadata_number(x)?, self.metadata_number(y)?, self.metadata_number(z)?])
+    }
+}
+
+pub struct Amdgpu<'a> {
+    subject: Subject<'a>,
+    subtarget: Subtarget,
+    required_sizes: Option<[u64; 3]>,
+}
+
+impl Rules for Amdgpu<'_> {
+    fn argument(&self, index: usize) -> Seed {
+        let Subject { module, function, .. } = self.subject;
+        let convention = module.convention(function);
+        let has = |kind| {
+            module.attributes.parameter_has(module.globals[function].attributes, index, kind)
+        };
+        let is_graphics = convention.is_shader() || convention == Convention::AMDGPU_GFX;
+        if convention.is_amdgpu_kernel() || has(Kind::InReg) || is_graphics && has(Kind::ByVal) {
+            return Seed::FromOperands;
+        }
+        Seed::Source("it is an argument in a vector register")
+    }
+
+    fn instruction(&self, instruction: &Instruction) -> Seed {
+        let subject = self.subject;
+        match instruction.opcode {
+            Opcode::Load => match subject.first_operand_space(instruction) {
+                Some(PRIVATE) => Seed::Source("it loads from private memory"),
+                Some(FLAT) => Seed::Source("it loads through a flat pointer, which may be private"),
+                Some(REGISTERS) if self.is_sound() => {
+                    Seed::Source("it loads from vector registers, which LLVM overlooks")
+                }
+                _ => Seed::FromOperands,
+            },
+            Opcode::AtomicRmw | Opcode::CmpXchg => {
+                Seed::Source("it is atomic, so lanes take turns")
+            }
+            Opcode::Invoke => Seed::Source("it calls a function, which may depend on the lane"),
+            Opcode::Call => self.call(instruction),
+            Opcode::CallBr
+                if self.is_sound() && self.asm_is_scalar(instruction, None) == Some(false) =>
+            {
+                Seed::Source(
+                    "the assembly writes a vector register, which LLVM overlooks in `callbr`",
+                )
+            }
+            Opcode::AddrSpaceCast => {
+                self.cast(instruction, subject.body.operands_of(instruction)[0])
+            }
+            Opcode::ExtractValue => self.extracted(instruction).unwrap_or(Seed::FromOperands),
+            Opcode::LShr | Opcode::AShr | Opcode::And => {
+                match self.dropped_lane_bits(instruction) {
+                    // LLVM calls the result uniform even if the mask is not.
+                    Some((_, Operand::Local(_))) if self.is_sound() => Seed::FromOperands,
+                    Some(_) => Seed::AlwaysUniform(
+                        "it drops the bits of the work-item id that differ within a wave",
+                    ),
+                    None => Seed::FromOperands,
+                }
+            }
+            _ => Seed::FromOperands,
+        }
+    }
+
+    fn masked_operand(&self, instruction: &Instruction) -> Option<Operand> {
+        let applies = instruction.opcode == Opcode::And && self.is_sound();
+        applies.then(|| self.dropped_lane_bits(instruction))?.map(|(id, _)| id)
+    }
+}
+
+impl<'a> Amdgpu<'a> {
+    pub(super) fn new(subject: Subject<'a>, context: Context<'_>) -> Self {
+        let Subject { module, function, .. } = subject;
+        Self {
+            subject,
+            subtarget: module.subtarget(function, context),
+            required_sizes: module.required_sizes(function),
+        }
+    }
+
+    fn is_sound(&self) -> bool {
+        self.subject.module.dialect.sound
+    }
+
+    fn has_shape_rules(&self) -> bool {
+        self.subject.module.dialect.has(changes::WORK_GROUP_SHAPE_RULES)
+    }
+
+    fn call(&self, call: &Instruction) -> Seed {
+        let Subject { module, body, .. } = self.subject;
+        match (self.asm_is_scalar(call, None), module.callee(call, body)) {
+            (Some(true), _) => Seed::AlwaysUniform("the assembly writes only scalar registers"),
+            (Some(false), _) => Seed::Source("the assembly writes a vector register"),
+            (None, Some(callee)) if callee.has_reserved_name => callee
+                .intrinsic
+                .map_or(Seed::FromOperands, |intrinsic| self.intrinsic(call, intrinsic)),
+            (None, _) => Seed::Source("it calls a function, which may depend on the lane"),
+        }
+    }
+
+    fn intrinsic(&self, call: &Instruction, intrinsic: Intrinsic) -> Seed {
+        let Subject { module, body, .. } = self.subject;
+        let arguments = body.arguments_of(call);
+        let seed = intrinsic.amdgpu_seed(module.dialect);
+        match intrinsic.name() {
+            "read_register" => self.register(call, arguments[0]),
+            "read_volatile_register" if self.is_sound() => self.register(call, arguments[0]),
+            "amdgcn.addrspacecast.nonnull" => self.cast(call, arguments[0]),
+            "amdgcn.workitem.id.y" if self.is_same_across_wave(1) => Seed::FromOperands,
+            "amdgcn.workitem.id.z" if self.is_same_across_wave(2) => Seed::FromOperands,
+            "amdgcn.wave.shuffle" if module.dialect.has(changes::SHUFFLE_FROM_ALL_OPERANDS) => {
+                const RULE: &str = "a shuffle is uniform if its value or its index is";
+                let has_constant = arguments.iter().any(|argument| argument.constant().is_some());
+                if has_constant { Seed::AlwaysUniform(RULE) } else { Seed::FromAllOperands(RULE) }
+            }
+            _ if seed == Seed::FromOperands
+                && self.is_sound()
+                && self.reads_private_memory(call, intrinsic) =>
+            {
+                Seed::Source("it may read private memory, which LLVM overlooks in an intrinsic")
+            }
+            _ => seed,
+        }
+    }
+
+    fn reads_private_memory(&self, call: &Instruction, intrinsic: Intrinsic) -> bool {
+        let is_private = |&it: &Operand| {
+            matches!(self.subject.address_space(it), Some(FLAT | PRIVATE | REGISTERS))
+        };
+        let is_marker = matches!(
+            intrinsic.name(),
+            "invariant.start" | "launder.invariant.group" | "ptr.annotation" | "annotation"
+        );
+        call.ty != Type::VOID
+            && intrinsic.accesses_memory()
+            && !is_marker
+            && self.subject.body.arguments_of(call).iter().any(is_private)
+    }
+
+    fn register(&self, call: &Instruction, register: Operand) -> Seed {
+        let module = self.subject.module;
+        let name = match register {
+            Operand::Metadata(Metadata::Node(node)) => module.nodes.operands_of(node).first(),
+            _ => None,
+        };
+        let name = name.and_then(|&name| module.metadata_text(name)).unwrap_or_default();
+        let is_vector = matches!(name, [b'v' | b'a', ..]) && !name.starts_with(b"vcc");
+        if is_vector || call.ty == Type::I1 {
+            Seed::Source("it reads a register that differs by lane")
+        } else {
+            Seed::FromOperands
+        }
+    }
+
+    fn cast(&self, cast: &Instruction, pointer: Operand) -> Seed {
+        let module = self.subject.module;
+        let adds_lane = self.subtarget.globally_addressable_scratch
+            && module.dialect.has(changes::SCRATCH_CASTS_DIVERGE)
+            && self.subject.address_space(pointer) == Some(PRIVATE)
+            && module.types.address_space(module.types.scalar(cast.ty)) == Some(FLAT);
+        if adds_lane {
+            Seed::Source("a flat pointer to private memory includes the lane")
+        } else {
+            Seed::FromOperands
+        }
+    }
+
+    /// `None` unless the instruction is inline assembly.
+    fn asm_is_scalar(&self, call: &Instruction, output: Option<u32>) -> Option<bool> {
+        let Subject { module, body, .. } = self.subject;
+        let constraints = &module.symbols[module.inline_asm(call, body)?.constraints];
+        Some(has_scalar_outputs(module, constraints, call.ty, output))
+    }
+
+    /// A scalar part of a result that is otherwise divergent.
+    fn extracted(&self, extract: &Instruction) -> Option<Seed> {
+        let Subject { module, body, .. } = self.subject;
+        let Detail::Members(indices) = extract.detail else { return None };
+        let &[index] = &module.types.numbers[indices] else { return None };
+        let call = body
+            .producer_of(body.operands_of(extract)[0])
+            .filter(|it| it.opcode == Opcode::Call)?;
+        let is_scalar = match module.called_intrinsic(call, body) {
+            Some(name) => matches!(name, "amdgcn.if" | "amdgcn.else") && index == 1,
+            None => self.asm_is_scalar(call, Some(index))?,
+        };
+        // In another block, lanes may have left a loop with the results of different iterations.
+        let is_apart = self.is_sound() && !body.are_in_one_block(call, extract);
+        (is_scalar && !is_apart)
+            .then_some(Seed::AlwaysUniform("that part of the result is in a scalar register"))
+    }
+
+    /// Whether all lanes of a wave have the same id in dimension y or z.
+    fn is_same_across_wave(&self, dimension: usize) -> bool {
+        self.required_sizes.filter(|_| self.has_shape_rules()).is_some_and(|sizes @ [x, y, z]| {
+            let fills_waves = x.is_power_of_two() && x >= self.subtarget.wave_size.into();
+            sizes[dimension] == 1 || y <= 1 && z <= 1 || fills_waves
+        })
+    }
+
+    /// The x id and the other operand, if a shift or a mask leaves none of the id's lane bits.
+    fn dropped_lane_bits(&self, instruction: &Instruction) -> Option<(Operand, Operand)> {
+        let Subject { module, body, .. } = self.subject;
+        let [x, y, z] = self.required_sizes?;
+        let is_aligned = y <= 1 && z <= 1 || x.is_power_of_two() && self.has_shape_rules();
+        let is_id = |it| {
+            body.producer_of(it).and_then(|it| module.called_intrinsic(it, body))
+                == Some("amdgcn.workitem.id.x")
+        };
+        let (id, other) = match *body.operands_of(instruction) {
+            [id, other] if is_id(id) => (id, other),
+            [other, id] if instruction.opcode == Opcode::And && is_id(id) => (id, other),
+            _ => return None,
+        };
+        let dropped = match instruction.opcode {
+            Opcode::And => trailing_zeros(module, body, other).into(),
+            _ => module.unsigned(other.constant()?)?,
+        };
+        (is_aligned && dropped >= self.subtarget.wave_size.ilog2().into()).then_some((id, other))
+    }
+}

@@ -1,0 +1,95 @@
+//! Whether the outputs of AMDGPU inline assembly are in scalar registers.
+
+use crate::ir::constraints::{Constraint, Role};
+use crate::ir::module::Module;
+use crate::ir::text::parse_number;
+use crate::ir::types::{Type, TypeData};
+
+const SCALAR_REGISTERS: u64 = 106;
+
+const NAMED_SCALAR_REGISTERS: [&[u8]; 12] = [
+    b"vcc",
+    b"vcc_lo",
+    b"vcc_hi",
+    b"exec",
+    b"exec_lo",
+    b"exec_hi",
+    b"m0",
+    b"scc",
+    b"flat_scr",
+    b"flat_scr_lo",
+    b"flat_scr_hi",
+    b"sgpr_null",
+];
+
+/// Asks about one output, or about all of them.
+pub fn has_scalar_outputs(
+    module: &Module,
+    constraints: &[u8],
+    result: Type,
+    only: Option<u32>,
+) -> bool {
+    let mut types =
+        module.types.field_types(result).unwrap_or(std::slice::from_ref(&result)).iter();
+    let outputs = Constraint::each(constraints).flatten().filter(|it| it.role == Role::Output);
+    // LLVM counts outputs to memory too, though they are no part of the result.
+    let outputs = outputs.filter(|it| !(module.dialect.sound && only.is_some() && it.is_indirect));
+    outputs.zip(0..).all(|(output, index)| {
+        let ty = output.is_direct_output().then(|| types.next()).flatten();
+        only.is_some_and(|only| only != index)
+            || ty.is_some_and(|&ty| is_scalar(module, output, ty))
+    })
+}
+
+fn is_scalar(module: &Module, output: Constraint<'_>, ty: Type) -> bool {
+    let bits = module.extent(ty).map_or(0, |extent| extent.bits);
+    let is_scalar_code = |code: &[u8]| match code {
+        b"s" | b"r" => fits_scalar_class(module, ty, bits),
+        [b'{', name @ .., b'}'] => {
+            is_scalar_register(&name.to_ascii_lowercase(), bits, module.types.vector(ty).is_some())
+        }
+        _ => false,
+    };
+    if module.dialect.sound {
+        // An `i1` in a scalar register is a mask, with a bit for each lane.
+        return ty != Type::I1 && output.codes().filter(|&code| code != b"|").all(is_scalar_code);
+    }
+    let is_class = |code: &&[u8]| matches!(*code, b"s" | b"r" | b"v" | b"a" | b"^VA");
+    output.codes().find(is_class).or(output.codes().next()).is_some_and(is_scalar_code)
+}
+
+/// Whether a class of scalar registers holds this type.
+fn fits_scalar_class(module: &Module, ty: Type, bits: u64) -> bool {
+    let types = &module.types;
+    let Some(vector) = types.vector(ty) else {
+        return matches!(bits, 16 | 32 | 64)
+            || bits == 128 && !matches!(types[ty], TypeData::Float(_));
+    };
+    let element_bits = module.extent(vector.element).map_or(0, |extent| extent.bits);
+    matches!(
+        (element_bits, vector.lanes.count),
+        (16, 2 | 4 | 8 | 16 | 32) | (32, 2..=12 | 16 | 32) | (64, 2..=4 | 8 | 16)
+    )
+}
+
+fn is_scalar_register(name: &[u8], bits: u64, is_vector: bool) -> bool {
+    let (first, last) = match name {
+        [b's', b'[', range @ .., b']'] => {
+            let mut bounds = range.split(|&byte| byte == b':').map(parse_number::<u64>);
+            (bounds.next().flatten(), bounds.next().flatten())
+        }
+        [b's', digits @ ..] if digits.first().is_some_and(u8::is_ascii_digit) => {
+            (parse_number(digits), parse_number(digits))
+        }
+        _ => return NAMED_SCALAR_REGISTERS.contains(&name) || name.starts_with(b"ttmp"),
+    };
+    let Some((first, last)) =
+        first.zip(last).filter(|&(first, last)| first <= last && last < SCALAR_REGISTERS)
+    else {
+        return false;
+    };
+    match last - first + 1 {
+        1 => !is_vector || bits == 32,
+        count => count * 32 == bits && first.is_multiple_of(count.next_power_of_two().min(4)),
+    }
+}

@@ -1,0 +1,286 @@
+//! A recursive-descent parser that checks types as it goes, as LLVM's does.
+//!
+//! This file holds the parser's state and its helpers for tokens. Each other file reads one part
+//! of the language.
+
+mod attributes;
+mod calls;
+mod constants;
+mod debug_info;
+mod function;
+mod globals;
+mod instructions;
+mod memory;
+mod metadata;
+mod top_level;
+mod types;
+
+use rustc_hash::FxHashMap;
+
+use super::MAX_NESTING;
+use super::attribute::Attribute;
+use super::instruction::Body;
+use super::keyword::Keyword;
+use super::lexer::{Flaw, Lexer, Token};
+use super::module::Module;
+use super::text::{Spelling, Symbol, parse_number, unescape};
+use crate::error::{Fault, Result};
+use crate::frontend::Context;
+use crate::release::Releases;
+
+/// Reads text into a module.
+pub struct Parser<'a> {
+    lexer: Lexer<'a>,
+    module: &'a mut Module,
+    context: Context<'a>,
+    depth: usize,
+    /// The function that is being read.
+    body: Body,
+    scope: function::Scope,
+    type_names: FxHashMap<Spelling, types::TypeName>,
+    attribute_groups: FxHashMap<u32, Vec<Attribute>>,
+    /// Reused for each list of attributes.
+    attribute_buffer: Vec<Attribute>,
+    references: top_level::References,
+    next_global_number: u32,
+    /// An instruction's last comma turned out to introduce an attachment.
+    has_pending_comma: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a [u8], module: &'a mut Module, context: Context<'a>) -> Self {
+        Self {
+            lexer: Lexer::new(text),
+            module,
+            context,
+            depth: 0,
+            body: Body::default(),
+            scope: function::Scope::default(),
+            type_names: FxHashMap::default(),
+            attribute_groups: FxHashMap::default(),
+            attribute_buffer: Vec::new(),
+            references: top_level::References::default(),
+            next_global_number: 0,
+            has_pending_comma: false,
+        }
+    }
+
+    /// Reads one item that may mention only what the module has, and says where it ends.
+    pub fn fragment<T>(mut self, parse: fn(&mut Self) -> Result<T>) -> Result<(T, usize)> {
+        let known = |module: &Module| (module.globals.len(), module.nodes.numbered.len());
+        let before = known(self.module);
+        let parsed = parse(&mut self)?;
+        require(known(self.module) == before, 0, "use of an undefined value or metadata node")?;
+        Ok((parsed, self.lexer.previous_end))
+    }
+
+    fn offset(&self) -> u32 {
+        self.lexer.offset as u32
+    }
+
+    fn accepts(&self, syntax: Releases) -> bool {
+        self.context.dialect.accepts(syntax)
+    }
+
+    /// Refuses the current keyword if the release does not have it.
+    fn require_release(&self, syntax: Releases) -> Result<()> {
+        if self.accepts(syntax) {
+            return Ok(());
+        }
+        let (word, release) = (self.lexer.text.escape_ascii(), self.context.dialect.release);
+        invalid(self.offset(), format!("LLVM {release} does not know '{word}'"))
+    }
+
+    #[cold]
+    fn expected<T>(&self, what: &str) -> Result<T> {
+        let message = match self.lexer.token {
+            Token::Invalid(Flaw::OpenComment) => "unterminated comment".to_owned(),
+            Token::Invalid(Flaw::OpenString) => "end of file in string constant".to_owned(),
+            _ => format!("expected {what}"),
+        };
+        invalid(self.offset(), message)
+    }
+
+    /// Runs `parse` one level deeper, within the limit that keeps the stack small.
+    #[inline]
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_NESTING {
+            return Err(too_deep(self.offset()));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    #[inline]
+    fn at(&self, punctuation: u8) -> bool {
+        self.lexer.token == Token::Punctuation(punctuation)
+    }
+
+    #[inline]
+    fn advance_if(&mut self, matches: bool) -> bool {
+        if matches {
+            self.lexer.advance();
+        }
+        matches
+    }
+
+    #[inline]
+    fn eat(&mut self, punctuation: u8) -> bool {
+        self.advance_if(self.at(punctuation))
+    }
+
+    #[inline]
+    fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) {
+            return Ok(());
+        }
+        self.expected(&format!("'{}'", char::from(punctuation)))
+    }
+
+    /// The current word, or nothing.
+    #[inline]
+    fn word(&self) -> &'a [u8] {
+        if self.lexer.token == Token::Word { self.lexer.text } else { b"" }
+    }
+
+    #[inline]
+    fn eat_word(&mut self, word: &str) -> bool {
+        self.advance_if(self.word() == word.as_bytes())
+    }
+
+    #[inline]
+    fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("'{word}'")) }
+    }
+
+    #[inline]
+    fn eat_keyword<K: Keyword>(&mut self) -> Option<K> {
+        K::parse(self.word()).inspect(|_| self.lexer.advance())
+    }
+
+    fn keyword<K: Keyword>(&mut self, what: &str) -> Result<K> {
+        self.eat_keyword().map_or_else(|| self.expected(what), Ok)
+    }
+
+    /// The text of the current token, which must be of the given kind.
+    #[inline]
+    fn take(&mut self, token: Token, what: &str) -> Result<&'a [u8]> {
+        let text = self.lexer.text;
+        if self.advance_if(self.lexer.token == token) { Ok(text) } else { self.expected(what) }
+    }
+
+    /// The digits of the current token, whatever its kind.
+    #[inline]
+    fn digits<N: TryFrom<u64>>(&mut self) -> Result<N> {
+        let Some(number) = parse_number(self.lexer.text) else {
+            return self.expected("a number that is neither negative nor too large");
+        };
+        self.lexer.advance();
+        Ok(number)
+    }
+
+    #[inline]
+    fn number<N: TryFrom<u64>>(&mut self) -> Result<N> {
+        if self.lexer.token == Token::Integer { self.digits() } else { self.expected("integer") }
+    }
+
+    /// The text of the current token, unescaped and interned.
+    #[inline]
+    fn symbol(&mut self) -> Symbol {
+        let symbol = self.module.symbols.intern(&unescape(self.lexer.text));
+        self.lexer.advance();
+        symbol
+    }
+
+    fn string(&mut self) -> Result<Symbol> {
+        if self.lexer.token != Token::String {
+            return self.expected("string constant");
+        }
+        Ok(self.symbol())
+    }
+
+    /// The current local, global or label.
+    #[inline]
+    fn spelling(&mut self) -> Result<Spelling> {
+        match self.lexer.token {
+            Token::LocalNumber | Token::GlobalNumber | Token::NumberLabel => {
+                Ok(Spelling::Numbered(self.digits()?))
+            }
+            _ => Ok(Spelling::Named(self.symbol())),
+        }
+    }
+
+    fn at_local(&self) -> bool {
+        matches!(self.lexer.token, Token::LocalName | Token::LocalNumber)
+    }
+
+    fn at_global(&self) -> bool {
+        matches!(self.lexer.token, Token::GlobalName | Token::GlobalNumber)
+    }
+
+    fn parenthesized<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(b'(')?;
+        let parsed = parse(self)?;
+        self.expect(b')')?;
+        Ok(parsed)
+    }
+
+    /// Reads items with commas between them, up to and including `close`.
+    #[inline]
+    fn each_until(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(b',') {
+                return self.expect(close);
+            }
+        }
+    }
+
+    fn list_until<T>(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.each_until(close, |parser| item(parser).map(|parsed| items.push(parsed)))?;
+        Ok(items)
+    }
+}
+
+#[cold]
+fn invalid<T>(offset: u32, message: impl Into<String>) -> Result<T> {
+    Err(Fault::invalid(offset as usize, message))
+}
+
+#[inline]
+fn require(condition: bool, offset: u32, message: &str) -> Result<()> {
+    if condition { Ok(()) } else { invalid(offset, message) }
+}
+
+#[cold]
+fn too_deep(offset: u32) -> Fault {
+    Fault::unsupported(offset as usize, format!("nested more than {MAX_NESTING} levels deep"))
+}
+
+/// Takes the next number for an unnamed value. The source may skip numbers, but not go back.
+fn claim_number(next: &mut u32, written: Option<Spelling>, offset: u32) -> Result<Spelling> {
+    let number = match written {
+        Some(named @ Spelling::Named(_)) => return Ok(named),
+        Some(Spelling::Numbered(number)) if number < *next => {
+            return invalid(offset, format!("value expected to be numbered '{next}' or greater"));
+        }
+        Some(Spelling::Numbered(number)) => number,
+        None => *next,
+    };
+    *next = number.saturating_add(1);
+    Ok(Spelling::Numbered(number))
+}

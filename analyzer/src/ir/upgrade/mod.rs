@@ -1,0 +1,49 @@
+//! What LLVM changes in a module as it reads it.
+
+mod amdgpu;
+mod generic;
+mod intrinsics;
+mod metadata;
+mod nvvm;
+mod rewrite;
+
+use super::attribute::AttributeSet;
+use super::module::{Global, GlobalKind, Module};
+use crate::error::Result;
+use crate::frontend::Context;
+use crate::target::TargetOptions;
+
+pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
+    intrinsics::upgrade_intrinsics(module, context)?;
+    if module.nodes.data.len() > 0 {
+        metadata::upgrade_type_tags(module);
+        metadata::strip_outdated_debug_info(module, context.source_name);
+        metadata::upgrade_flags(module);
+        nvvm::upgrade_annotations(module);
+        module.nodes.merge_equal();
+    }
+    Ok(())
+}
+
+impl Module {
+    /// Records `-mcpu` and `-mattr` in a function's attributes, as `opt` and `llc` do.
+    pub(super) fn apply_target_options(&mut self, function: Global, options: TargetOptions<'_>) {
+        if self.globals[function].kind != GlobalKind::Function {
+            return;
+        }
+        let mut set: AttributeSet = self.globals[function].attributes.function;
+        if !options.cpu.is_empty() && self.string_in(set, "target-cpu").is_none() {
+            set = self.with_string(set, b"target-cpu", options.cpu.as_bytes());
+        }
+        if !options.features.is_empty() {
+            let mut features = self.string_in(set, "target-features").unwrap_or_default().to_vec();
+            for feature in options.features.split(',').filter(|feature| !feature.is_empty()) {
+                features.extend((!features.is_empty()).then_some(b','));
+                features.extend((!feature.starts_with(['+', '-'])).then_some(b'+'));
+                features.extend_from_slice(feature.as_bytes());
+            }
+            set = self.with_string(set, b"target-features", &features);
+        }
+        self.globals[function].attributes.function = set;
+    }
+}

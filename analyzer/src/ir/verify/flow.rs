@@ -1,0 +1,175 @@
+//! Rules about the control-flow graph: phis, landing pads and dominance.
+
+use std::sync::atomic::AtomicBool;
+
+use super::{Subject, Verdict, at, ensure};
+use crate::error::{Fault, Result, poll};
+use crate::graph::{Block, Dominators, Graph, Search};
+use crate::id::Id;
+use crate::ir::instruction::{Definition, Instruction, Opcode, Operand};
+
+struct Flow<'a> {
+    subject: Subject<'a>,
+    graph: Graph,
+    dominators: Dominators,
+    /// The block of each instruction.
+    homes: Vec<Block>,
+}
+
+pub fn verify_flow(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
+    let body = subject.body;
+    let graph = Graph::new(body.successors());
+    let dominators = Dominators::new(&graph, &Search::new(&graph));
+    let mut homes = Vec::with_capacity(body.instructions.len());
+    body.blocks
+        .ids()
+        .for_each(|block| homes.resize(body.blocks[block].instructions.range().end, block));
+    let flow = Flow { subject, graph, dominators, homes };
+    let has_clean_entry = flow.graph.predecessors[Block::new(0)].is_empty();
+    at(
+        subject.function.offset,
+        ensure(has_clean_entry, "entry block to function must not have predecessors"),
+    )?;
+    let mut entries = Vec::new();
+    for block in body.blocks.ids() {
+        poll(cancel)?;
+        let mut follows_only_phis = true;
+        for index in body.blocks[block].instructions.range() {
+            let instruction = &body.instructions[index];
+            at(instruction.offset, flow.placement(instruction, block, follows_only_phis))?;
+            if instruction.opcode == Opcode::Phi {
+                at(instruction.offset, flow.phi(instruction, block, &mut entries))?;
+            } else {
+                follows_only_phis = false;
+            }
+            flow.dominance(instruction, index, block)?;
+        }
+    }
+    Ok(())
+}
+
+impl Flow<'_> {
+    fn terminator(&self, block: Block) -> &Instruction {
+        let body = self.subject.body;
+        &body.instructions[body.blocks[block].instructions.range().end - 1]
+    }
+
+    fn placement(
+        &self,
+        instruction: &Instruction,
+        block: Block,
+        follows_only_phis: bool,
+    ) -> Verdict {
+        let body = self.subject.body;
+        match instruction.opcode {
+            Opcode::Phi => ensure(follows_only_phis, "PHI nodes not grouped at top of basic block"),
+            Opcode::Invoke => {
+                let unwind = body.instructions_of(self.graph.successors[block][1]);
+                let first = unwind.iter().find(|it| it.opcode != Opcode::Phi);
+                ensure(
+                    first.is_some_and(|it| it.opcode.is_pad()),
+                    "the unwind destination does not begin with a pad",
+                )
+            }
+            opcode if opcode.is_pad() => {
+                ensure(
+                    follows_only_phis,
+                    "a pad must be the first non-PHI instruction in its block",
+                )?;
+                ensure(block.index() != 0, "a pad cannot be in the entry block")?;
+                let unwinds_here = |&from: &Block| match self.terminator(from).opcode {
+                    Opcode::Invoke => self.graph.successors[from][0] != block,
+                    Opcode::CatchSwitch | Opcode::CleanupRet => opcode != Opcode::LandingPad,
+                    _ => false,
+                };
+                ensure(
+                    self.graph.predecessors[block].iter().all(unwinds_here),
+                    "a pad must be reached only by unwinding",
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A phi has an entry for each edge into its block, and one value for each predecessor.
+    fn phi(
+        &self,
+        phi: &Instruction,
+        block: Block,
+        entries: &mut Vec<(Option<Block>, Operand)>,
+    ) -> Verdict {
+        let body = self.subject.body;
+        entries.clear();
+        entries.extend(
+            body.operands_of(phi).chunks_exact(2).map(|entry| (body.block_of(entry[1]), entry[0])),
+        );
+        entries.sort_unstable_by_key(|&(from, _)| from);
+        let predecessors = &self.graph.predecessors[block];
+        ensure(
+            entries.len() == predecessors.len(),
+            "PHI node should have one entry for each predecessor",
+        )?;
+        let agree = entries.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1);
+        ensure(agree, "PHI node has different values for the same basic block")?;
+        let matches =
+            entries.iter().zip(predecessors).all(|(&(from, _), &edge)| from == Some(edge));
+        ensure(matches, "PHI node entries do not match predecessors")
+    }
+
+    fn dominance(&self, user: &Instruction, index: usize, block: Block) -> Result<()> {
+        let body = self.subject.body;
+        let operands = body.operands_of(user);
+        for (position, operand) in operands.iter().enumerate() {
+            let Some(local) = operand.local().map(|local| &body.locals[local]) else { continue };
+            let Definition::Instruction(definition) = local.definition else { continue };
+            let edge_from = (user.opcode == Opcode::Phi)
+                .then(|| body.block_of(operands[position + 1]))
+                .flatten();
+            if !self.reaches(definition as usize, index, block, edge_from) {
+                let name = local
+                    .spelling
+                    .unwrap_or(local.printed)
+                    .display(b'%', &self.subject.module.symbols);
+                return Err(Fault::invalid(
+                    user.offset as usize,
+                    format!("'{name}' does not dominate this use"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a result is available to an instruction, or to a phi on the edge from a block.
+    fn reaches(
+        &self,
+        definition: usize,
+        user: usize,
+        block: Block,
+        edge_from: Option<Block>,
+    ) -> bool {
+        let (home, place) = (self.homes[definition], edge_from.unwrap_or(block));
+        if !self.dominators.is_reachable(place) {
+            return true;
+        }
+        if !self.dominators.is_reachable(home) {
+            return false;
+        }
+        if self.subject.body.instructions[definition].opcode == Opcode::Invoke {
+            // The result exists only along the normal edge.
+            let normal = self.graph.successors[home][0];
+            let is_inside = |&from: &Block| {
+                from == home
+                    || !self.dominators.is_reachable(from)
+                    || self.dominators.dominates(normal, from)
+            };
+            return (edge_from, block) == (Some(home), normal)
+                || self.dominators.dominates(normal, place)
+                    && self.graph.predecessors[normal].iter().all(is_inside);
+        }
+        if home == place {
+            edge_from.is_some() || definition < user
+        } else {
+            self.dominators.dominates(home, place)
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Rules about global variables, aliases and the headers of functions.
+
+use super::{Verdict, ensure};
+use crate::ir::attribute::Kind;
+use crate::ir::constant::Const;
+use crate::ir::convention::Convention;
+use crate::ir::module::{Clause, Global, GlobalData, GlobalKind, Linkage, Module, Storage};
+use crate::ir::types::{Signature, Type, TypeData};
+
+pub fn verify_global(module: &Module, global: Global) -> Verdict {
+    let data = &module.globals[global];
+    let linkage = data.qualifiers.linkage();
+    let is_external = data.is_declaration() || linkage == Linkage::AvailableExternally;
+    ensure(
+        !is_external || data.clause(Clause::Comdat).is_none(),
+        "a declaration may not be in a comdat",
+    )?;
+    ensure(
+        is_external || data.qualifiers.storage != Some(Storage::Import),
+        "a dllimport global must be external",
+    )?;
+    match data.kind {
+        GlobalKind::Missing => Ok(()),
+        GlobalKind::Function => {
+            module.signature_of(global).map_or(Ok(()), |it| verify_header(module, data, it))
+        }
+        GlobalKind::Variable { is_constant, initializer, .. } => {
+            let extent = module.extent(data.value_type);
+            ensure(!extent.is_some_and(|it| it.scalable), "globals cannot contain scalable types")?;
+            let is_array = matches!(module.types[data.value_type], TypeData::Array { .. });
+            ensure(
+                is_array || linkage != Linkage::Appending,
+                "only global arrays can have appending linkage",
+            )?;
+            let is_blank =
+                !is_constant && initializer.is_some_and(|it| module.constants.is_zero(it));
+            ensure(
+                is_blank || linkage != Linkage::Common,
+                "a 'common' global must be a variable that starts as zero",
+            )?;
+            let is_list = matches!(
+                module.global_name(global),
+                b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors"
+            );
+            let is_appended = initializer.is_none() || linkage == Linkage::Appending;
+            ensure(!is_list || is_appended, "invalid linkage for intrinsic global variable")
+        }
+        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
+            let has_valid_linkage =
+                !matches!(linkage, Linkage::Common | Linkage::Appending | Linkage::ExternWeak);
+            ensure(has_valid_linkage, "invalid linkage type for an alias or ifunc")?;
+            verify_alias_target(module, target, linkage)
+        }
+    }
+}
+
+fn verify_alias_target(module: &Module, mut target: Const, linkage: Linkage) -> Verdict {
+    for _ in 0..module.constants.len() {
+        let global = module.constants.global(target).map(|global| &module.globals[global]);
+        target = match (global, module.constants.parts(target)) {
+            (Some(&GlobalData { kind: GlobalKind::Alias(next), .. }), _) | (None, &[next, ..]) => {
+                next
+            }
+            (Some(global), _) => {
+                let may_be_external = linkage == Linkage::AvailableExternally;
+                return ensure(
+                    may_be_external || !global.is_declaration(),
+                    "an alias must point to a definition",
+                );
+            }
+            (None, []) => return Ok(()),
+        };
+    }
+    Err("aliases cannot form a cycle")
+}
+
+fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
+    if function.intrinsic.is_some() {
+        return Ok(());
+    }
+    let parameters = &module.types.lists[signature.parameters];
+    let (tables, attributes) = (&module.attributes, function.attributes);
+    module.verify_attributes(attributes, signature.result, parameters.iter().copied())?;
+    let any_has =
+        |kind| tables.parameters[attributes.parameters].iter().any(|&set| tables.has(set, kind));
+    ensure(
+        signature.result == Type::VOID || !any_has(Kind::StructRet),
+        "a function with 'sret' must return void",
+    )?;
+    let is_for_calls = tables.has(attributes.function, Kind::Builtin) || any_has(Kind::ElementType);
+    ensure(!is_for_calls, "'builtin' and 'elementtype' can only be applied to a call site")?;
+    if function.has_reserved_name {
+        return ensure(function.body.is_none(), "llvm intrinsics cannot be defined");
+    }
+    ensure(!any_has(Kind::ImmArg), "'immarg' only applies to intrinsics")?;
+    let is_special = |&ty: &Type| {
+        matches!(module.types[ty], TypeData::Metadata | TypeData::Token | TypeData::Amx)
+    };
+    ensure(
+        !parameters.iter().chain([&signature.result]).any(is_special),
+        "only an intrinsic can have this type",
+    )?;
+    let has_personality = function.clause(Clause::Personality).is_some();
+    ensure(
+        function.body.is_some() || !has_personality,
+        "a function declaration cannot have a personality",
+    )?;
+    verify_convention(module, function, signature)
+}
+
+fn verify_convention(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
+    let convention = function.convention;
+    let parameters = &module.types.lists[signature.parameters];
+    let has = |index, kind| module.attributes.parameter_has(function.attributes, index, kind);
+    if convention.is_amdgpu_kernel() || convention.is_chain() {
+        ensure(signature.result == Type::VOID, "calling convention requires void return type")?;
+    }
+    let is_entry = convention.is_amdgpu_kernel()
+        || convention.is_shader()
+            && !matches!(convention, Convention::AMDGPU_LS | Convention::AMDGPU_ES);
+    for (index, &ty) in parameters.iter().enumerate().filter(|_| is_entry) {
+        ensure(!has(index, Kind::StructRet), "calling convention does not allow sret")?;
+        let is_on_stack =
+            [Kind::ByVal, Kind::Preallocated, Kind::InAlloca].iter().any(|&kind| has(index, kind))
+                || has(index, Kind::ByRef)
+                    && module.types.address_space(ty) == Some(module.layout.stack_space);
+        ensure(
+            !is_on_stack || convention == Convention::SPIR_KERNEL,
+            "calling convention disallows arguments on the stack",
+        )?;
+    }
+    let is_whole_wave = convention == Convention::AMDGPU_GFX_WHOLE_WAVE;
+    let has_mask = parameters.first() == Some(&Type::I1) && !has(0, Kind::InReg);
+    ensure(
+        !is_whole_wave || has_mask,
+        "calling convention requires an i1 without 'inreg' as first argument",
+    )?;
+    let others =
+        [Convention::FAST, Convention::COLD, Convention::PTX_KERNEL, Convention::PTX_DEVICE];
+    let is_fixed = is_entry || is_whole_wave || others.contains(&convention);
+    ensure(!(is_fixed && signature.variadic), "calling convention does not support varargs")
+}
