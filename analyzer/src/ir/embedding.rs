@@ -132,10 +132,6 @@ impl Module {
         Printer::new(self, out).typed_constant(constant);
     }
 
-    pub fn integer(&self, constant: Const) -> Option<i64> {
-        self.constants.integer(constant)
-    }
-
     /// The size of a constant's type.
     pub fn constant_bits(&self, constant: Const) -> Option<u64> {
         self.extent(self.constants.type_of(constant)).map(|extent| extent.bits)
@@ -164,7 +160,7 @@ impl Module {
     }
 
     /// Writes a reference to a node, with its number in the printed module.
-    pub fn write_metadata(&self, node: Node, _function: Global, out: &mut Vec<u8>) {
+    pub fn write_metadata(&self, node: Node, out: &mut Vec<u8>) {
         Printer::new(self, out).node_reference(node);
     }
 }

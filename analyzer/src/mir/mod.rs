@@ -1,24 +1,109 @@
-//! Machine IR.
+//! AMDGPU's machine IR: reading `.mir` files, checking them as `llc` does, printing and lowering.
+//!
+//! A file is a series of YAML documents: an optional IR module, then one for each function.
+
+mod changes;
+mod function;
+mod inline_asm;
+mod lexer;
+mod lower;
+mod parse;
+mod print;
+mod schema;
+mod tables;
+mod types;
+mod verify;
+mod yaml;
+
+use rustc_hash::FxHashSet;
 
 use crate::error::{Fault, Result};
 use crate::frontend::{Context, Lowered, Program};
+use crate::ir;
+use crate::target::Architecture;
+use function::Function;
+use yaml::{Reader, Shape, Value};
 
-pub(crate) fn parse<'a>(_source: &'a [u8], _context: Context<'a>) -> Result<impl Program + 'a> {
-    Err::<Unread, _>(Fault::unsupported(0, "this language cannot be read yet"))
+struct MachineModule<'a> {
+    module: ir::Module,
+    /// In the order of the IR's functions, which is the order that LLVM visits them in.
+    functions: Vec<Function<'a>>,
+    context: Context<'a>,
 }
 
-enum Unread {}
+/// Reads and verifies a file.
+pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl Program + 'a> {
+    let mut reader = Reader::new(source, context.cancel);
+    let mut next = reader.next_document()?;
+    let embedded = next.take_if(|document| Value::root(document).shape() == Shape::Block);
+    let text = embedded.as_deref().map(Value::root).unwrap_or_default();
+    let mut module = ir::Module::read(text.text(), context)
+        .map_err(|fault| fault.map_offset(|offset| text.offset() + offset))?;
+    if module.triple().architecture != Architecture::Amdgcn {
+        let message = "only AMDGPU's machine IR can be read: name an amdgcn triple";
+        return Err(Fault::unsupported(text.offset(), message));
+    }
+    if embedded.is_some() {
+        next = reader.next_document()?;
+    }
 
-impl Program for Unread {
+    let (mut functions, mut described) = (Vec::new(), FxHashSet::default());
+    while let Some(document) = next {
+        let header = Value::root(&document);
+        schema::check(header, context.dialect)?;
+        let name = header.get("name");
+        let global = counterpart(name, &mut module, embedded.is_some(), context)?;
+        if !described.insert(global) {
+            let message =
+                format!("redefinition of machine function '{}'", name.text().escape_ascii());
+            return Err(Fault::invalid(name.offset(), message));
+        }
+        let function = parse::function(source, document, &mut module, global, context)?;
+        verify::verify(&function, &module, context)?;
+        functions.push(function);
+        next = reader.next_document()?;
+    }
+    if embedded.is_some() {
+        functions.retain(|function| module.has_body(function.global));
+        let order =
+            module.defined_functions().iter().zip(0..).collect::<rustc_hash::FxHashMap<_, u32>>();
+        functions.sort_by_key(|function| order.get(&function.global));
+    }
+    Ok(MachineModule { module, functions, context })
+}
+
+/// The IR function that a document describes. A file without IR gets an empty one for each.
+fn counterpart(
+    name: Value<'_>,
+    module: &mut ir::Module,
+    has_ir: bool,
+    context: Context<'_>,
+) -> Result<ir::Global> {
+    match module.global(ir::Reference::Named(name.text())) {
+        Some(global) if module.is_function(global) => Ok(global),
+        _ if has_ir => {
+            let name_text = name.text().escape_ascii();
+            let message = format!("function '{name_text}' isn't defined in the provided LLVM IR");
+            Err(Fault::invalid(name.offset(), message))
+        }
+        _ => Ok(module.add_stub_function(name.text(), context)),
+    }
+}
+
+impl Program for MachineModule<'_> {
     fn function_count(&self) -> usize {
-        match *self {}
+        self.functions.len()
     }
 
-    fn lower(&self, _index: usize) -> Result<Lowered<'_>> {
-        match *self {}
+    fn lower(&self, index: usize) -> Result<Lowered<'_>> {
+        lower::lower(&self.functions[index], &self.module, self.context)
     }
 
-    fn write_module(&self, _out: &mut Vec<u8>) -> Result<()> {
-        match *self {}
+    fn write_module(&self, out: &mut Vec<u8>) -> Result<()> {
+        print::write_module(&self.module, &self.functions, self.context, out)
+    }
+
+    fn write_reading_notes(&self, out: &mut Vec<u8>) {
+        self.module.write_notes(out);
     }
 }

@@ -1,0 +1,272 @@
+//! A function's keys, laid out as LLVM's YAML writer lays them out, with every default filled in.
+
+use rustc_hash::FxHashMap;
+
+use super::module::write_body;
+use super::{Printer, Put, write_number, write_signed};
+use crate::id::Id;
+use crate::mir::function::Virtual;
+use crate::mir::lexer::decimal;
+use crate::mir::schema::{self, Absence, Derived, Field, Kind};
+use crate::mir::tables::{Column, RegisterLimits, Role};
+use crate::mir::yaml::Value;
+
+/// A line of braces or brackets is broken once it is longer than this.
+const WRAP_COLUMN: usize = 70;
+/// Values line up after keys up to this long.
+const KEY_WIDTH: usize = 16;
+
+pub(super) fn write_document(printer: Printer<'_>, out: &mut Vec<u8>) {
+    let declared = printer.function.body.declared.iter().copied().collect();
+    out.put("---\n");
+    let mut writer = Writer { printer, declared, position: 0, out };
+    writer.section(schema::FUNCTION, printer.function.header(), 0, false);
+    out.put("...\n");
+}
+
+struct Writer<'a, 'o> {
+    printer: Printer<'a>,
+    declared: FxHashMap<u32, Virtual>,
+    /// The place in its list of the item that is being written.
+    position: usize,
+    out: &'o mut Vec<u8>,
+}
+
+impl Writer<'_, '_> {
+    fn is_printed(&self, field: &Field, value: Value<'_>) -> bool {
+        let has_text = match (field.absence, field.kind) {
+            (Absence::Unprinted, Kind::Opaque) => field.derived.is_some(),
+            (Absence::Unprinted, Kind::List(_)) => value.children().next().is_some(),
+            (Absence::Unprinted, _) => value.is_given(),
+            _ => true,
+        };
+        has_text && self.printer.dialect.has(field.releases)
+    }
+
+    fn spaces(&mut self, count: usize) {
+        self.out.resize(self.out.len() + count, b' ');
+    }
+
+    fn column(&self) -> usize {
+        self.out.len() - memchr::memrchr(b'\n', self.out).map_or(0, |newline| newline + 1)
+    }
+
+    /// Writes one key a line. After a list's dash, the first line has been begun.
+    fn section(&mut self, fields: &[Field], mapping: Value<'_>, indent: usize, mut is_begun: bool) {
+        for field in fields {
+            let value = mapping.get(field.key);
+            if !self.is_printed(field, value) {
+                continue;
+            }
+            self.spaces(if std::mem::take(&mut is_begun) { 0 } else { indent });
+            self.out.put(field.key);
+            self.out.push(b':');
+            match (field.derived, field.kind) {
+                (Some(Derived::Registers), _) => self.registers(value),
+                (_, Kind::Section(fields)) => {
+                    self.out.push(b'\n');
+                    self.section(fields, value, indent + 2, false);
+                }
+                (_, Kind::List(item))
+                    if value.children().next().is_some() && !matches!(item, Kind::Opaque) =>
+                {
+                    self.list(*item, value, indent + 2, field.derived.is_some());
+                }
+                _ => {
+                    self.spaces(KEY_WIDTH.saturating_sub(field.key.len()).max(1));
+                    self.inline(field, value);
+                    self.out.push(b'\n');
+                }
+            }
+        }
+    }
+
+    fn list(&mut self, kind: Kind, list: Value<'_>, indent: usize, is_reversed: bool) {
+        let mut items: Vec<_> = list.children().collect();
+        if is_reversed {
+            items.reverse();
+        }
+        self.out.push(b'\n');
+        for (position, item) in items.into_iter().enumerate() {
+            self.position = position;
+            self.spaces(indent);
+            self.out.put("- ");
+            if let Kind::Section(fields) = kind {
+                self.section(fields, item, indent + 2, true);
+            } else {
+                self.given(kind, item);
+                self.out.push(b'\n');
+            }
+        }
+    }
+
+    /// Lists every numbered virtual register, whether or not the document did.
+    fn registers(&mut self, list: Value<'_>) {
+        let registers = &self.printer.function.body.registers;
+        // Those that the document lists were numbered first, unless one prefers a later one.
+        let entry_of = |entry: Value<'_>| {
+            self.declared.get(&decimal(entry.get("id").text())?.try_into().ok()?).copied()
+        };
+        let entries: FxHashMap<_, _> =
+            list.children().filter_map(|entry| Some((entry_of(entry)?, entry))).collect();
+        let mut numbered = registers.ids().filter(|&id| !registers[id].is_named()).peekable();
+        self.out.put(if numbered.peek().is_some() { "\n" } else { "       []\n" });
+        let has_flags = self.printer.dialect.has(schema::VIRTUAL_REGISTER[3].releases);
+        for register in numbered {
+            let entry = entries.get(&register).copied().unwrap_or_default();
+            let line = self.out.len();
+            self.out.put("  - { id: ");
+            write_number(register.index() as u64, self.out);
+            self.out.put(", class: ");
+            self.out.put(registers[register].home.name());
+            for field in &schema::VIRTUAL_REGISTER[2..if has_flags { 4 } else { 3 }] {
+                self.comma(self.out.len() - line, 4);
+                self.out.put(field.key);
+                self.out.put(": ");
+                self.inline(field, entry.get(field.key));
+            }
+            self.out.put(" }\n");
+        }
+    }
+
+    /// Separates the entries of a collection that opened at the column `start`.
+    fn comma(&mut self, column: usize, start: usize) {
+        self.out.put(", ");
+        if column + 2 > WRAP_COLUMN {
+            self.out.push(b'\n');
+            self.spaces(start + 2);
+        }
+    }
+
+    /// Writes a value that starts on its key's line.
+    fn inline(&mut self, field: &Field, value: Value<'_>) {
+        if field.derived.is_some_and(|derived| self.derived(derived, value)) {
+            return;
+        }
+        let is_default = matches!(field.kind, Kind::List(_)) || !value.is_given();
+        match field.absence {
+            Absence::Means(default) if is_default => self.out.put(default),
+            _ => self.given(field.kind, value),
+        }
+    }
+
+    fn given(&mut self, kind: Kind, value: Value<'_>) {
+        let number = || value.integer().unwrap_or_default();
+        match kind {
+            Kind::Boolean => self.boolean(value.is_true()),
+            Kind::Unsigned => write_number(number() as u64, self.out),
+            Kind::Signed => write_signed(number() as i64, self.out),
+            Kind::Alignment => write_number((number() as u64).max(1), self.out),
+            Kind::Record(fields) => self.record(fields, value),
+            Kind::Row(item) => {
+                let start = self.column();
+                self.out.put("[ ");
+                for (index, child) in value.children().enumerate() {
+                    if index != 0 {
+                        self.comma(self.column(), start);
+                    }
+                    self.given(*item, child);
+                }
+                self.out.put(" ]");
+            }
+            _ => write_scalar(value.text(), self.out),
+        }
+    }
+
+    fn record(&mut self, fields: &[Field], mapping: Value<'_>) {
+        let (start, opened) = (self.column(), self.out.len() + 2);
+        self.out.put("{ ");
+        for field in fields {
+            let value = mapping.get(field.key);
+            if self.is_printed(field, value) && !is_implied(field.key, mapping) {
+                if self.out.len() != opened {
+                    self.comma(self.column(), start);
+                }
+                self.out.put(field.key);
+                self.out.put(": ");
+                self.inline(field, value);
+            }
+        }
+        self.out.put(" }");
+    }
+
+    fn boolean(&mut self, value: bool) {
+        self.out.put(if value { "true" } else { "false" });
+    }
+
+    /// Writes a derived value, unless the document's own or the default will do.
+    fn derived(&mut self, derived: Derived, value: Value<'_>) -> bool {
+        let function = self.printer.function;
+        let body = &function.body;
+        let mut instructions = body.instructions.iter();
+        match derived {
+            Derived::Body => write_body(self.printer, self.out),
+            Derived::Position => write_number(self.position as u64, self.out),
+            Derived::RegisterReference => {
+                let number = value.text().strip_prefix(b"%").and_then(decimal);
+                let found = number.and_then(|number| self.declared.get(&number.try_into().ok()?));
+                let Some(&register) = found else { return false };
+                self.out.push(b'\'');
+                self.printer.virtual_register(register, self.out);
+                self.out.push(b'\'');
+            }
+            Derived::MaxAlignment => {
+                let objects = function.header().get("stack").children();
+                let in_frame =
+                    objects.filter(|o| matches!(o.get("stack-id").text(), b"" | b"default"));
+                let alignments = in_frame.map(|object| object.get("alignment")).chain([value]);
+                let largest = alignments.filter_map(Value::integer).fold(1, i128::max);
+                write_number(largest as u64, self.out);
+            }
+            Derived::Occupancy if value.integer().unwrap_or(0) == 0 => {
+                let limits = RegisterLimits::of(
+                    function.subtarget.processor,
+                    Column::of(self.printer.dialect),
+                );
+                write_number(limits.map_or(0, |limits| limits.occupancy), self.out);
+            }
+            Derived::CopyRegister if value.text().is_empty() => {
+                let limits = RegisterLimits::of(
+                    function.subtarget.processor,
+                    Column::of(self.printer.dialect),
+                );
+                let Some(number) = limits.and_then(|limits| limits.copy_register()) else {
+                    return false;
+                };
+                self.out.put("'$vgpr");
+                write_number(number, self.out);
+                self.out.push(b'\'');
+            }
+            _ if value.is_given() => return false,
+            Derived::NoPhis => self.boolean(instructions.all(|i| i.opcode.role != Role::Phi)),
+            Derived::IsSsa => self.boolean(body.register_outside_ssa().is_none()),
+            Derived::NoVirtualRegisters => self.boolean(body.registers.len() == 0),
+            Derived::HasFakeUses => self.boolean(instructions.any(|i| i.name == "FAKE_USE")),
+            Derived::Registers | Derived::Reversed | Derived::Occupancy | Derived::CopyRegister => {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+/// Whether the type of a stack object settles this key.
+fn is_implied(key: &str, object: Value<'_>) -> bool {
+    match key {
+        "isImmutable" | "isAliased" => object.get("type").text() == b"spill-slot",
+        _ => false,
+    }
+}
+
+fn write_scalar(text: &[u8], out: &mut Vec<u8>) {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-^., ".contains(byte);
+    let is_special = matches!(text, b"" | b"true" | b"false" | b"null") || decimal(text).is_some();
+    if text.iter().all(is_plain) && !is_special {
+        return out.put(text);
+    }
+    out.push(b'\'');
+    for &byte in text {
+        out.extend(std::iter::repeat_n(byte, if byte == b'\'' { 2 } else { 1 }));
+    }
+    out.push(b'\'');
+}

@@ -1,0 +1,139 @@
+//! Register classes and banks.
+
+use super::registers::Run;
+use super::{Cache, Column, Table, Units};
+
+/// `Name number-in-each-column bits allocatable members`
+static CLASSES: Table = Table(include_str!("../../../data/mir/classes.txt"));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::mir) enum Bank {
+    Sgpr,
+    Vgpr,
+    Agpr,
+    /// One bit a lane, held in scalar registers.
+    Vcc,
+}
+
+impl Bank {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        let banks = [Self::Sgpr, Self::Vgpr, Self::Agpr, Self::Vcc];
+        banks.into_iter().find(|bank| bank.name().as_bytes() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sgpr => "sgpr",
+            Self::Vgpr => "vgpr",
+            Self::Agpr => "agpr",
+            Self::Vcc => "vcc",
+        }
+    }
+
+    /// The widest type that it holds.
+    pub fn bits(self) -> u64 {
+        if self == Self::Vcc { 64 } else { 1024 }
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::mir) struct RegisterClass {
+    /// As inline assembly and errors show it: `VGPR_32`.
+    pub title: &'static str,
+    /// As operands show it: `vgpr_32`.
+    pub name: String,
+    pub bits: u64,
+    pub is_allocatable: bool,
+    pub bank: Bank,
+    numbers: [Option<u32>; Column::COUNT],
+    members: Vec<Run>,
+}
+
+impl RegisterClass {
+    /// Finds a class of any release, whatever the case of its name.
+    pub fn titled(title: &[u8]) -> Option<&'static Self> {
+        static CACHE: Cache<RegisterClass> = Cache::new();
+        CACHE.get(title, || {
+            let (title, row) = CLASSES.row(title)?;
+            let mut fields = row.splitn(Column::COUNT + 3, ' ');
+            let numbers = std::array::from_fn(|_| fields.next()?.parse().ok());
+            let (bits, is_allocatable) = (fields.next()?.parse().ok()?, fields.next()? == "1");
+            let members = Run::parse_list(fields.next().unwrap_or_default())?;
+            let all_in = |bank| {
+                let bank_at = |start| Units { start, len: 1 }.bank();
+                let is_in = |run: &Run| bank_at(run.first) == bank && bank_at(run.last) == bank;
+                !members.is_empty() && members.iter().all(is_in)
+            };
+            let bank = match title {
+                "SReg_1" => Bank::Vcc,
+                _ => {
+                    [Bank::Sgpr, Bank::Agpr].into_iter().find(|&b| all_in(b)).unwrap_or(Bank::Vgpr)
+                }
+            };
+            let name = title.to_ascii_lowercase();
+            Some(Self { title, name, bits, is_allocatable, bank, numbers, members })
+        })
+    }
+
+    pub fn numbered(number: u32, column: Column) -> Option<&'static Self> {
+        static CACHES: [Cache<&RegisterClass>; Column::COUNT] =
+            [const { Cache::new() }; Column::COUNT];
+        let search = || {
+            let text = number.to_string();
+            let matches = |(_, row): &(_, &str)| row.split(' ').nth(column.0) == Some(&text);
+            Self::titled(CLASSES.rows().find(matches)?.0.as_bytes())
+        };
+        CACHES[column.0].get(&number.to_le_bytes(), search).copied()
+    }
+
+    /// `None` if the column's release does not have the class.
+    pub fn number(&self, column: Column) -> Option<u32> {
+        self.numbers[column.0]
+    }
+
+    pub fn contains(&self, units: Units) -> bool {
+        self.members.iter().any(|run| run.has(units))
+    }
+
+    /// Whether every register of this class will do where one of `wanted` is needed.
+    pub fn is_subclass_of(&self, wanted: &Self) -> bool {
+        self == wanted
+            || (wanted.bits <= self.bits && self.members.iter().all(|&r| wanted.covers(r)))
+    }
+
+    /// Whether that part of every register of this class belongs to `wanted`.
+    pub fn has_parts_in(&self, part: Units, wanted: &Self) -> bool {
+        self.members.iter().all(|run| {
+            let (first, last) = (run.first + part.start, run.last + part.start);
+            wanted.covers(Run { len: part.len, first, last, step: run.step })
+        })
+    }
+
+    pub fn has_part(&self, part: Units) -> bool {
+        let bits = u64::from(part.len) * 16;
+        bits < self.bits && u64::from(part.start) * 16 + bits <= self.bits
+    }
+
+    /// Whether that part of every register starts at an even register.
+    pub fn is_even_at(&self, start: u16) -> bool {
+        self.members.iter().all(|run| {
+            (run.first + start).is_multiple_of(4)
+                && (run.first == run.last || run.step.is_multiple_of(4))
+        })
+    }
+
+    fn covers(&self, run: Run) -> bool {
+        let spans = |own: &Run| {
+            let ends = [run.first, run.last].map(|start| Units { start, len: run.len });
+            run.step.is_multiple_of(own.step) && ends.into_iter().all(|end| own.has(end))
+        };
+        self.members.iter().any(spans) || run.members().all(|units| self.contains(units))
+    }
+}
+
+impl PartialEq for RegisterClass {
+    fn eq(&self, other: &Self) -> bool {
+        // Titles point into the table.
+        std::ptr::eq(self.title, other.title)
+    }
+}

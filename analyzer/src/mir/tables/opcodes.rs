@@ -1,0 +1,232 @@
+//! Opcodes: their properties, and the operands that they take.
+
+use super::{Cache, Column, PhysicalRegister, RegisterClass, Table};
+use crate::mir::changes;
+use crate::release::Dialect;
+
+/// Names cut at each `_`, as a tree whose equal subtrees are shared. `@release` gives the root.
+/// A row's entries are `WORD:row`, `WORD=signature` for a last word, and `=signature`.
+static NAMES: Table = Table(include_str!("../../../data/mir/opcodes.txt"));
+/// `key results properties implicit-registers operands`, with `=` before an implicit result.
+static SIGNATURES: Table = Table(include_str!("../../../data/mir/signatures.txt"));
+/// `key kind tied-to early-clobber classes`, with one class or one for each mode.
+static OPERANDS: Table = Table(include_str!("../../../data/mir/operands.txt"));
+/// Names that the tests of a later release use.
+static NEWER: Table = Table(include_str!("../../../data/mir/newer.txt"));
+
+/// Only the newest column describes these.
+const SHARED_PREFIXES: [&str; 2] = ["IMAGE_", "V_DUAL_"];
+
+/// A fact about an opcode, as its letter in the table.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(in crate::mir) enum Property {
+    Generic = b'g',
+    TargetIndependent = b'x',
+    Variadic = b'v',
+    VariadicResults = b'd',
+    Terminator = b't',
+    Barrier = b'e',
+    Branch = b'b',
+    IndirectBranch = b'i',
+    Return = b'r',
+    Call = b'c',
+    Loads = b'l',
+    Stores = b's',
+    Convergent = b'n',
+    FixedInputs = b'u',
+    FixedResults = b'w',
+    ScalarUnit = b'S',
+    VectorAlu = b'V',
+    Vop3 = b'E',
+    Buffer = b'B',
+    Image = b'I',
+    Flat = b'F',
+    SharedMemory = b'D',
+    Atomic = b'A',
+    NeverUniform = b'N',
+}
+
+/// The opcodes that reading and printing treat specially.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::mir) enum Role {
+    Phi,
+    Copy,
+    InlineAsm,
+    Intrinsic,
+    Debug,
+    /// Some of its immediates are subregister indices.
+    Subregisters,
+    /// Not in the tables.
+    Unknown,
+    Other,
+}
+
+/// What may stand as an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::mir) enum Expects {
+    Anything,
+    Register,
+    Immediate,
+    Target,
+    /// A register whose type is shared by the operands with the same index.
+    Typed(u8),
+    RegisterOrLiteral,
+    RegisterOrInlineConstant,
+    Literal,
+}
+
+#[derive(Debug)]
+pub(in crate::mir) struct OperandRule {
+    pub expects: Expects,
+    pub tied_to: Option<u16>,
+    pub is_early_clobber: bool,
+    /// The titles of its classes. Decoding them is left until a register is checked.
+    titles: &'static str,
+    classes: [std::sync::OnceLock<Option<&'static RegisterClass>>; 4],
+}
+
+impl OperandRule {
+    fn keyed(key: &str) -> Option<&'static Self> {
+        static CACHE: Cache<OperandRule> = Cache::new();
+        CACHE.get(key.as_bytes(), || {
+            let mut fields = OPERANDS.get(key)?.splitn(4, ' ');
+            let expects = match fields.next()? {
+                "r" => Expects::Register,
+                "i" => Expects::Immediate,
+                "p" => Expects::Target,
+                "s" => Expects::RegisterOrLiteral,
+                "c" => Expects::RegisterOrInlineConstant,
+                "k" => Expects::Literal,
+                other => other.parse().map_or(Expects::Anything, Expects::Typed),
+            };
+            let (tied_to, is_early_clobber) = (fields.next()?.parse().ok(), fields.next()? == "e");
+            let (titles, classes) = (fields.next()?, Default::default());
+            Some(Self { expects, tied_to, is_early_clobber, titles, classes })
+        })
+    }
+
+    /// Whether the operand has a class, even one that the table leaves out.
+    pub fn has_class(&self) -> bool {
+        self.titles != "-"
+    }
+
+    pub fn class(&self, is_wave32: bool, aligns_tuples: bool) -> Option<&'static RegisterClass> {
+        let mode = usize::from(is_wave32) + 2 * usize::from(aligns_tuples);
+        *self.classes[mode].get_or_init(|| {
+            RegisterClass::titled(self.titles.split(' ').take(mode + 1).last()?.as_bytes())
+        })
+    }
+
+    /// Whether it holds one bit for each lane, and so is as wide as the wave.
+    pub fn is_lane_mask(&self) -> bool {
+        let bits = |is_wave32| self.class(is_wave32, false).map(|class| class.bits);
+        bits(false) == Some(64) && bits(true) == Some(32)
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::mir) struct Opcode {
+    pub role: Role,
+    pub result_count: usize,
+    pub operands: Vec<&'static OperandRule>,
+    /// Each register that it reads or, if true, writes without an explicit operand.
+    pub implicit: Vec<(&'static PhysicalRegister, bool)>,
+    properties: u64,
+}
+
+impl Opcode {
+    /// Stands for an opcode that only `wavelit analyze` accepts.
+    pub fn unknown() -> &'static Self {
+        static UNKNOWN: Opcode = Opcode {
+            role: Role::Unknown,
+            result_count: 0,
+            operands: Vec::new(),
+            implicit: Vec::new(),
+            properties: bit(Property::Variadic as u8),
+        };
+        &UNKNOWN
+    }
+
+    pub fn named(name: &[u8], column: Column, dialect: Dialect) -> Option<&'static Self> {
+        Self::in_column(name, column).or_else(|| {
+            let renamed = changes::RENAMED_OPCODES.iter().find(|(new, ..)| new.as_bytes() == name);
+            let (_, old, _) = renamed.filter(|(.., releases)| dialect.accepts(*releases))?;
+            Self::in_column(old.as_bytes(), column)
+        })
+    }
+
+    /// Whether a name that the tables lack may be an opcode all the same.
+    pub fn may_exist(name: &[u8], dialect: Dialect) -> bool {
+        let is_processor =
+            |word: &[u8]| matches!(word, b"si" | b"ci" | b"vi") || word.starts_with(b"gfx");
+        let is_encoding = name.split(|&byte| byte == b'_').any(is_processor);
+        is_encoding || (dialect.has(changes::NEWER_THAN_TABLES) && NEWER.row(name).is_some())
+    }
+
+    pub fn is(&self, property: Property) -> bool {
+        self.properties & bit(property as u8) != 0
+    }
+
+    fn in_column(name: &[u8], column: Column) -> Option<&'static Self> {
+        static CACHES: [Cache<Opcode>; Column::COUNT] = [const { Cache::new() }; Column::COUNT];
+        CACHES[column.0].get(name, || {
+            let name = str::from_utf8(name).ok()?;
+            let is_shared = SHARED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+            let key = signature_key(name, if is_shared { Column::NEWEST } else { column })?;
+            Self::decode(name, SIGNATURES.get(key)?)
+        })
+    }
+
+    fn decode(name: &str, signature: &str) -> Option<Self> {
+        let mut fields = signature.split(' ');
+        let result_count = fields.next()?.parse().ok()?;
+        let letters = fields.next()?.bytes().filter(u8::is_ascii_alphabetic);
+        let properties = letters.fold(0, |bits, letter| bits | bit(letter));
+        let implicit = fields.next()?.split(',').filter_map(|entry| {
+            let register = PhysicalRegister::named(entry.trim_start_matches('=').as_bytes())?;
+            Some((register, entry.starts_with('=')))
+        });
+        let implicit = implicit.collect();
+        let operands = fields.map(OperandRule::keyed).collect::<Option<_>>()?;
+        Some(Self { role: role_of(name), result_count, operands, implicit, properties })
+    }
+}
+
+const fn bit(letter: u8) -> u64 {
+    1 << (letter - b'A')
+}
+
+fn signature_key(name: &str, column: Column) -> Option<&'static str> {
+    let mut entries = NAMES.get(NAMES.get(&["@", column.key()].concat())?)?;
+    let mut words = name.split('_').peekable();
+    while let Some(word) = words.next().filter(|word| !word.is_empty()) {
+        let tails = entries.split(' ').filter_map(|entry| entry.strip_prefix(word));
+        match tails
+            .filter_map(|tail| tail.split_at_checked(1))
+            .find(|(c, _)| matches!(*c, ":" | "="))?
+        {
+            (":", key) => entries = NAMES.get(key)?,
+            (_, key) => return words.peek().is_none().then_some(key),
+        }
+        if words.peek().is_none() {
+            return entries.split(' ').next()?.strip_prefix('=');
+        }
+    }
+    None
+}
+
+fn role_of(name: &str) -> Role {
+    match name {
+        "PHI" | "G_PHI" => Role::Phi,
+        "COPY" | "WWM_COPY" => Role::Copy,
+        "INLINEASM" | "INLINEASM_BR" => Role::InlineAsm,
+        "G_INTRINSIC"
+        | "G_INTRINSIC_W_SIDE_EFFECTS"
+        | "G_INTRINSIC_CONVERGENT"
+        | "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" => Role::Intrinsic,
+        "REG_SEQUENCE" | "INSERT_SUBREG" | "EXTRACT_SUBREG" | "SUBREG_TO_REG" => Role::Subregisters,
+        _ if name.starts_with("DBG_") => Role::Debug,
+        _ => Role::Other,
+    }
+}

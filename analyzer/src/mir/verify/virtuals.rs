@@ -1,0 +1,217 @@
+//! Checks that each virtual register holds a value wherever it is read.
+//!
+//! A register that is written once and never killed needs only dominance. For the others we walk
+//! back from each read, which costs as much as the register's live range is long.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Verifier;
+use crate::error::{Result, poll};
+use crate::graph::{Block, Dominators, Search};
+use crate::id::{Id, IdVec};
+use crate::mir::function::{Instruction, Operand, Virtual, flag};
+use crate::mir::tables::Role;
+
+/// What a block has so far done to a register.
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_live: bool,
+    is_killed: bool,
+}
+
+/// A register that must be live at one end of a block.
+struct Need {
+    register: Virtual,
+    block: Block,
+    /// True for a phi's input, which is read at the end of a predecessor.
+    is_at_end: bool,
+    offset: u32,
+}
+
+struct Liveness {
+    /// The last block to touch each register, and what that left.
+    latest: IdVec<Virtual, Option<(Block, State)>>,
+    /// What earlier blocks left.
+    earlier: FxHashMap<(Virtual, Block), State>,
+    /// The register is written several times, killed or dead.
+    is_irregular: IdVec<Virtual, bool>,
+    needs: Vec<Need>,
+}
+
+impl Liveness {
+    fn state(&self, register: Virtual, block: Block) -> State {
+        match self.latest[register] {
+            Some((latest, state)) if latest == block => state,
+            Some((latest, _)) if latest > block => {
+                self.earlier.get(&(register, block)).copied().unwrap_or_default()
+            }
+            _ => State::default(),
+        }
+    }
+
+    fn update(&mut self, register: Virtual, block: Block, change: impl FnOnce(&mut State)) {
+        let mut state = self.state(register, block);
+        change(&mut state);
+        self.is_irregular[register] |= !state.is_live;
+        if let Some((latest, left)) = self.latest[register].replace((block, state))
+            && latest != block
+        {
+            self.earlier.insert((register, latest), left);
+            self.is_irregular[register] = true;
+        }
+    }
+}
+
+impl Verifier<'_> {
+    pub(super) fn virtual_liveness(&self) -> Result<()> {
+        let tracks = self.tracks_liveness;
+        if !tracks && !self.has_phis {
+            return Ok(());
+        }
+        let count = self.body.registers.len();
+        let mut liveness = Liveness {
+            latest: IdVec::filled(None, count),
+            earlier: FxHashMap::default(),
+            is_irregular: IdVec::filled(false, count),
+            needs: Vec::new(),
+        };
+        for block in self.body.blocks.ids().filter(|_| tracks) {
+            poll(self.context.cancel)?;
+            let bundles = self.body.instructions_of(block).chunk_by(|_, next| next.is_bundled);
+            for bundle in bundles {
+                self.step(&mut liveness, block, bundle)?;
+            }
+        }
+        if liveness.needs.is_empty() && !self.has_phis {
+            return Ok(());
+        }
+        let graph = &self.function.graph;
+        let dominators = Dominators::new(graph, &Search::new(graph));
+        self.phi_inputs(&mut liveness.needs, &dominators)?;
+        let mut visited = FxHashSet::default();
+        liveness
+            .needs
+            .iter()
+            .try_for_each(|need| self.meet(need, &liveness, &dominators, &mut visited))
+    }
+
+    /// A bundle reads all that it reads before it writes anything.
+    fn step(
+        &self,
+        liveness: &mut Liveness,
+        block: Block,
+        bundle: &[Instruction<'_>],
+    ) -> Result<()> {
+        let instructions = bundle.iter().filter(|i| i.opcode.role != Role::Debug);
+        let operands = instructions.flat_map(|instruction| {
+            let with_register = move |o: &'_ Operand| Some((instruction, *o, o.as_virtual()?));
+            self.body.operands_of(instruction).iter().filter_map(with_register)
+        });
+        let mut kills = false;
+        for (instruction, operand, register) in
+            operands.clone().filter(|(_, o, _)| o.reads_register())
+        {
+            let state = liveness.state(register, block);
+            let offset = operand.offset;
+            kills |= operand.has(flag::KILLED);
+            if state.is_live {
+                continue;
+            } else if self.body.registers[register].def_count == 0 {
+                return Err(self.fault(offset as usize, "Reading virtual register without a def"));
+            } else if state.is_killed {
+                return Err(self.fault(offset as usize, "Using a killed virtual register"));
+            } else if instruction.opcode.role != Role::Phi {
+                liveness.needs.push(Need { register, block, is_at_end: false, offset });
+            }
+        }
+        if kills {
+            let is_kill = |operand: &Operand| operand.reads_register() && operand.has(flag::KILLED);
+            for (.., register) in operands.clone().filter(|(_, operand, _)| is_kill(operand)) {
+                liveness.update(register, block, |state| {
+                    *state = State { is_live: false, is_killed: true }
+                });
+            }
+        }
+        for (_, operand, register) in operands.filter(|(_, operand, _)| operand.is_def()) {
+            liveness.update(register, block, |state| state.is_live = !operand.has(flag::DEAD));
+        }
+        Ok(())
+    }
+
+    /// Checks that reachable phis have an input for every predecessor, and adds those as needs.
+    fn phi_inputs(&self, needs: &mut Vec<Need>, dominators: &Dominators) -> Result<()> {
+        let graph = &self.function.graph;
+        let mut last_phi = IdVec::filled(None, graph.len());
+        for block in graph.blocks().filter(|&block| dominators.is_reachable(block)) {
+            for phi in self.phis_of(block) {
+                poll(self.context.cancel)?;
+                for input in self.body.operands_of(phi)[1..].chunks_exact(2) {
+                    let (value, Some(from)) = (&input[0], input[1].as_block()) else { continue };
+                    last_phi[from] = Some(phi.offset);
+                    if value.has(flag::UNDEF) || !dominators.is_reachable(from) {
+                        continue;
+                    }
+                    match value.as_virtual() {
+                        Some(register) if self.tracks_liveness => {
+                            needs.push(Need {
+                                register,
+                                block: from,
+                                is_at_end: true,
+                                offset: value.offset,
+                            });
+                        }
+                        // Where liveness is not tracked, LLVM finds nothing to be live.
+                        _ if self.is_strict && !self.tracks_liveness => {
+                            self.at(phi, Err(NOT_LIVE_OUT))?
+                        }
+                        _ => {}
+                    }
+                }
+                if graph.predecessors[block].iter().any(|&from| last_phi[from] != Some(phi.offset))
+                {
+                    self.at(phi, Err("Missing PHI operand"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn meet(
+        &self,
+        need: &Need,
+        liveness: &Liveness,
+        dominators: &Dominators,
+        visited: &mut FxHashSet<(Virtual, Block)>,
+    ) -> Result<()> {
+        let Need { register, block, is_at_end, offset } = *need;
+        if let Some((home, _)) =
+            liveness.latest[register].filter(|_| !liveness.is_irregular[register])
+            && (!dominators.is_reachable(block)
+                || (dominators.dominates(home, block) && (is_at_end || home != block)))
+        {
+            return Ok(());
+        }
+        let predecessors = &self.function.graph.predecessors;
+        let mut pending = if is_at_end { vec![block] } else { predecessors[block].to_vec() };
+        while let Some(block) = pending.pop() {
+            poll(self.context.cancel)?;
+            let state = liveness.state(register, block);
+            if state.is_live || !visited.insert((register, block)) {
+                continue;
+            }
+            let message = match (state.is_killed, block.index() == 0) {
+                (true, _) => "Virtual register killed in block, but needed live out.",
+                (_, true) if is_at_end => NOT_LIVE_OUT,
+                (_, true) => "Virtual register defs don't dominate all uses.",
+                _ => {
+                    pending.extend(&predecessors[block]);
+                    continue;
+                }
+            };
+            return Err(self.fault(offset as usize, message));
+        }
+        Ok(())
+    }
+}
+
+const NOT_LIVE_OUT: &str = "PHI operand is not live-out from predecessor";

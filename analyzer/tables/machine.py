@@ -1,0 +1,350 @@
+"""Regenerates analyzer/data/mir from installed releases of LLVM.
+
+    machine.py LLVM_CONFIG... [--newer-tests FOLDER]
+
+Name the `llvm-config` of releases 16, 21 and 22, with their headers and libLLVM; `c++` builds
+machine_probe.cpp against each. FOLDER is CodeGen/AMDGPU of a release that is not installed: it
+gives the names of newer opcodes. docs/mir.md describes the tables.
+"""
+
+import argparse
+import re
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+DATA = HERE.parent / "data" / "mir"
+
+# The order of the per-release columns. The first release is the one described in most detail.
+RELEASES = (22, 21, 16)
+# One processor for each column of operand classes: wave64, wave32, and both with aligned tuples.
+MODES = ("gfx900", "gfx1030", "gfx90a", "gfx1250")
+
+# The letters of analyzer/src/mir/tables/opcodes.rs.
+PROPERTIES = {
+    "isPreISelOpcode": "g",
+    "isTargetIndependent": "x",
+    "isVariadic": "v",
+    "variadicOpsAreDefs": "d",
+    "isTerminator": "t",
+    "isBarrier": "e",
+    "isBranch": "b",
+    "isIndirectBranch": "i",
+    "isReturn": "r",
+    "isCall": "c",
+    "mayLoad": "l",
+    "mayStore": "s",
+    "isConvergent": "n",
+    "hasExtraSrcRegAllocReq": "u",
+    "hasExtraDefRegAllocReq": "w",
+}
+# Bits of AMDGPU's own instruction flags, which no installed header names.
+TARGET_FLAGS = {
+    "S": (0, 19),  # scalar ALU or memory
+    "V": (1,),  # vector ALU
+    "E": (10,),  # VOP3 encoding
+    "B": (17, 18),  # buffer access
+    "I": (20, 21, 22),  # image access
+    "F": (24,),  # flat, global or scratch access
+    "D": (25,),  # shared memory access
+    "A": (57, 58),  # atomic
+    "N": (61,),  # never uniform
+}
+# The flags that lay elsewhere in an older release.
+MOVED_FLAGS = {16: {"I": (20,), "F": (22,), "D": (23,)}}
+# These many opcodes are described for the first release only.
+SHARED_OPCODES = ("IMAGE_", "V_DUAL_")
+# Operand types of the first release: those that take no literal, and those that are one.
+INLINE_ONLY = (*range(27, 38), *range(41, 44))
+OWN_LITERAL = range(38, 41)
+
+# Where each register file starts, in 16-bit units. Other registers follow them.
+FILES = {"vgpr": 0, "agpr": 2048, "sgpr": 2560, "ttmp": 2816}
+FIRST_SPECIAL = 2880
+# LLVM prints this many registers of a mask.
+MASK_PRINTED = 33
+
+Record = list[str]
+Span = tuple[int, int]
+
+
+@dataclass
+class Release:
+    major: int
+    llc: Path
+    records: dict[str, list[Record]]
+
+
+def output(*command: str | Path, text: str = "") -> str:
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def processors(llc: Path) -> list[str]:
+    command = [str(llc), "-mtriple=amdgcn--", "-mcpu=help"]
+    listing = subprocess.run(command, input="", capture_output=True, text=True, check=False)
+    return re.findall(r"(?m)^  (gfx[0-9a-f]+) +- Select", listing.stderr)
+
+
+def probe(config: str) -> Release:
+    def setting(name: str) -> str:
+        return output(config, name).strip()
+
+    llc, libraries = Path(setting("--bindir")) / "llc", setting("--libdir")
+    records = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "probe"
+        flags = [*setting("--cxxflags").split(), f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+        output("c++", "-w", HERE / "machine_probe.cpp", *flags, "-lLLVM", "-o", program)
+        for line in output(program, *MODES, "--", *processors(llc)).splitlines():
+            kind, *fields = line.split()
+            records[kind].append(fields)
+    return Release(int(setting("--version").split(".")[0]), llc, records)
+
+
+def write(name: str, rows: Iterable[str]) -> None:
+    """Tables are searched in place, so rows are sorted as the reader compares keys."""
+    ordered = sorted(rows, key=lambda row: row.split(" ")[0].lower())
+    (DATA / f"{name}.txt").write_text("".join(f"{row}\n" for row in ordered))
+
+
+class Shared:
+    """Rows that many others refer to, each kept once under a short key."""
+
+    DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+    def __init__(self) -> None:
+        self.keys: dict[str, str] = {}
+
+    def key(self, row: str) -> str:
+        if row not in self.keys:
+            number, digits = len(self.keys), ""
+            while number or not digits:
+                number, digit = divmod(number, len(self.DIGITS))
+                digits = self.DIGITS[digit] + digits
+            self.keys[row] = digits
+        return self.keys[row]
+
+    def rows(self) -> list[str]:
+        return [f"{key} {row}" for row, key in self.keys.items()]
+
+
+def operand_row(field: str, detailed: bool, is_image: bool) -> str:
+    _, type_text, tied, early_clobber, *classes = field.split(":")
+    if is_image and classes[0].startswith(("V", "A")):
+        # Thousands of image opcodes differ in nothing but these widths.
+        classes = ["*"]
+    number = int(type_text)
+    if 6 <= number <= 11:
+        kind = str(number - 6)
+    elif number < 13:
+        kind = {1: "i", 2: "r", 4: "p"}.get(number, "u")
+    elif classes[0] != "-":
+        kind = "c" if detailed and number in INLINE_ONLY else "s"
+    else:
+        kind = "k" if detailed and number in OWN_LITERAL else "u"
+    constraints = [tied if tied != "-1" else "-", "e" if early_clobber != "-1" else "-"]
+    return " ".join([kind, *constraints, *(classes if len(set(classes)) > 1 else classes[:1])])
+
+
+def signature_row(record: Record, operands: Shared, major: int) -> str:
+    detailed = major == RELEASES[0]
+    _, defs, target_flags, properties, *fields = record
+    letters = [PROPERTIES[name] for name in properties.split(",") if name in PROPERTIES]
+    for letter, bits in (TARGET_FLAGS | MOVED_FLAGS.get(major, {})).items():
+        if any(int(target_flags) >> bit & 1 for bit in bits):
+            letters.append(letter)
+    implicit = [
+        field.lower().replace("def:", "=").replace("use:", "")
+        for field in fields
+        if not field.startswith("operand:")
+    ]
+    explicit = [
+        operands.key(operand_row(field, detailed, "I" in letters))
+        for field in fields
+        if field.startswith("operand:")
+    ]
+    return " ".join([defs, "".join(letters) or "-", ",".join(implicit) or "-", *explicit])
+
+
+def is_kept(record: Record, detailed: bool) -> bool:
+    """Leaves out one processor's encodings of an opcode, which compilers seldom put in MIR."""
+    name, properties = record[0], record[3]
+    if name.startswith(SHARED_OPCODES):
+        return detailed
+    is_encoding = "isPseudo" not in properties and re.search(r"_(si|ci|vi)(_|$)|_gfx", name)
+    return not is_encoding or (name.startswith("S_") and name.endswith("_ci"))
+
+
+def add_names(names: list[tuple[list[str], str]], nodes: Shared) -> str:
+    """Adds a tree of names, cut at each `_`. Equal subtrees become one row."""
+    branches = defaultdict(list)
+    entries = []
+    for words, signature in names:
+        if words:
+            branches[words[0]].append((words[1:], signature))
+        else:
+            entries.append(f"={signature}")
+    for word, rest in sorted(branches.items()):
+        is_last = len(rest) == 1 and not rest[0][0]
+        entries.append(f"{word}={rest[0][1]}" if is_last else f"{word}:{add_names(rest, nodes)}")
+    return nodes.key(" ".join(entries))
+
+
+def write_opcodes(releases: list[Release]) -> None:
+    operands, signatures, nodes = Shared(), Shared(), Shared()
+    roots = []
+    for release in releases:
+        detailed = release is releases[0]
+        names = [
+            (record[0].split("_"), signatures.key(signature_row(record, operands, release.major)))
+            for record in release.records["opcode"]
+            if is_kept(record, detailed)
+        ]
+        roots.append(f"@{release.major} {add_names(names, nodes)}")
+    write("opcodes", [*roots, *nodes.rows()])
+    write("signatures", signatures.rows())
+    write("operands", operands.rows())
+
+
+def write_newer_opcodes(tests: Path, known: Release) -> None:
+    instruction = r"(?m)(?:^ +|[])0-9a-z] = )(?:[a-z-]+ )*([A-Z][A-Z_]{3}\w*)(?: [-[%$0-9a-z]|$)"
+    names = set()
+    for test in tests.rglob("*.mir"):
+        names.update(re.findall(instruction, test.read_text(errors="replace")))
+    opcodes = {record[0] for record in known.records["opcode"]}
+    write("newer", sorted(name for name in names - opcodes if "_gfx" not in name))
+
+
+def tuple_span(name: str) -> Span | None:
+    """Where `vgpr4_vgpr5` or `sgpr3_hi16` lies, or None for a register with a name of its own."""
+    found = re.fullmatch(r"([vas]gpr|ttmp)(\d+)((?:_\1\d+)*)(_lo16|_hi16)?", name.lower())
+    if not found:
+        return None
+    file, first, rest, half = found.groups()
+    start = FILES[file] + 2 * int(first)
+    return (start + (half == "_hi16"), 1) if half else (start, 2 + 2 * rest.count("_"))
+
+
+def lay_out_registers(release: Release) -> dict[str, Span]:
+    """Gives each register a range of 16-bit units, so that overlap and nesting are arithmetic."""
+    indices = {
+        name: (int(offset) // 16, int(bits) // 16)
+        for name, _, offset, bits in release.records["subregister"]
+    }
+    parts = {
+        name: [(part.split(":")[0], indices[part.split(":")[1]]) for part in fields]
+        for name, *fields in release.records["register"]
+    }
+    sizes = {
+        member: int(bits) // 16
+        for _, _, bits, _, *members in release.records["class"]
+        for member in members
+    }
+    spans = {name: span for name in parts if (span := tuple_span(name))}
+    free = FIRST_SPECIAL
+    for name in sorted(parts, key=lambda name: (-len(parts[name]), name)):
+        if name in spans:
+            continue
+        ends = [offset + length for _, (offset, length) in parts[name]]
+        spans[name] = (free, max(1, sizes.get(name, 1), *ends))
+        for part, (offset, length) in parts[name]:
+            spans.setdefault(part, (free + offset, length))
+        free += spans[name][1] + spans[name][1] % 2
+    return spans
+
+
+def runs(spans: Iterable[Span]) -> str:
+    """Writes a set of registers as runs of `length:first:last:step`."""
+    found: list[list[int]] = []
+    for length, start in sorted((length, start) for start, length in spans):
+        run = found[-1] if found else None
+        if run and run[0] == length and (run[1] == run[2] or start - run[2] == run[3]):
+            run[2:] = [start, start - run[2]]
+        else:
+            found.append([length, start, start, 1])
+    return " ".join(":".join(map(str, run)) for run in found)
+
+
+def write_registers(release: Release, spans: dict[str, Span]) -> None:
+    reserved = set.intersection(*(set(names) for _, *names in release.records["reserved"]))
+    special = [
+        f"{name.lower()} {start} {length} {'r' if name in reserved else '-'}"
+        for name, (start, length) in spans.items()
+        if not tuple_span(name)
+    ]
+    tuples = runs(span for name, span in spans.items() if tuple_span(name))
+    write("registers", [f"@tuples {tuples}", *special])
+    # The others are inferred lists of halves, or have gaps.
+    indices = [
+        " ".join(record)
+        for record in release.records["subregister"]
+        if "16_" not in re.sub(r"sub\d+", "", record[0]) and int(record[2]) < 1024
+    ]
+    write("subregisters", indices)
+
+
+def write_classes(releases: list[Release], spans: dict[str, Span]) -> None:
+    numbers: dict[str, list[str]] = defaultdict(lambda: ["-"] * len(releases))
+    facts: dict[str, str] = {}
+    for column, release in enumerate(releases):
+        for name, number, bits, allocatable, *members in release.records["class"]:
+            is_inferred = "_with_" in name or "_and_" in name
+            if column and is_inferred and name not in facts:
+                continue
+            numbers[name][column] = number
+            members_text = runs(spans[member] for member in members if member in spans)
+            facts.setdefault(name, f"{bits} {allocatable} {members_text}".strip())
+    write("classes", (" ".join([name, *numbers[name], facts[name]]) for name in facts))
+
+
+def write_masks(releases: list[Release], spans: dict[str, Span]) -> None:
+    rows = []
+    for release in releases:
+        for name, *members in release.records["mask"]:
+            kept = runs({spans[m] for m in members if m in spans and spans[m][1] == 1})
+            text = "".join(f" ${member.lower()}" for member in members[:MASK_PRINTED])
+            if len(members) > MASK_PRINTED:
+                text += f" and {len(members) - MASK_PRINTED} more..."
+            rows.append(f"{name.lower()}@{release.major} {kept}|<regmask{text}>")
+    write("masks", rows)
+
+
+def processor_rows(release: Release) -> list[str]:
+    rows = []
+    for name, *reserved in release.records["reserved"]:
+        limits = []
+        for file, count in (("VGPR", 1024), ("AGPR", 256), ("SGPR", 106)):
+            limits.append(sum(f"{file}{index}" not in reserved for index in range(count)))
+        command = [f"-mcpu={name}", "-mtriple=amdgcn--", "-run-pass=none", "-x=mir", "-o=-"]
+        printed = output(release.llc, *command, text="---\nname: f\n")
+        occupancy = re.findall(r"occupancy: +(\d+)", printed)
+        key = f"{name.removeprefix('gfx')}@{release.major}"
+        rows.append(" ".join([key, *map(str, limits), *occupancy]))
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Regenerates analyzer/data/mir.")
+    parser.add_argument("configs", nargs=len(RELEASES), metavar="LLVM_CONFIG")
+    parser.add_argument("--newer-tests", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    found = {release.major: release for release in map(probe, arguments.configs)}
+    if set(found) != set(RELEASES):
+        parser.error(f"expected releases {RELEASES}, found {tuple(found)}")
+    releases = [found[major] for major in RELEASES]
+    spans = lay_out_registers(releases[0])
+    write_opcodes(releases)
+    write_registers(releases[0], spans)
+    write_classes(releases, spans)
+    write_masks(releases, spans)
+    write("processors", (row for release in releases for row in processor_rows(release)))
+    if arguments.newer_tests:
+        write_newer_opcodes(arguments.newer_tests, releases[0])
+
+
+if __name__ == "__main__":
+    main()
