@@ -4,11 +4,12 @@
 //! [`Signature`]. No line depends on another, so that changes to different tests merge.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::hash_map;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{anyhow, bail, ensure};
+use rustc_hash::FxHashMap;
 use wavelit_lit::Code;
 
 use super::files;
@@ -75,7 +76,7 @@ pub struct Line {
 
 #[derive(Debug, Default)]
 pub struct Baseline {
-    pub lines: BTreeMap<String, Line>,
+    pub lines: FxHashMap<String, Line>,
     /// The comments above the version line, and those below the last entry.
     comments: [String; 2],
 }
@@ -97,7 +98,7 @@ impl Baseline {
     }
 
     fn parse(text: &str) -> Result<Self, (usize, anyhow::Error)> {
-        let (mut entries, mut comments, mut heading) = (Vec::new(), String::new(), None);
+        let (mut lines, mut comments, mut heading) = (FxHashMap::default(), String::new(), None);
         for (number, line) in (1..).zip(text.lines().map(str::trim_ascii_end)) {
             if line.is_empty() || line == LEGEND {
                 continue;
@@ -113,22 +114,21 @@ impl Baseline {
                 heading = Some(std::mem::take(&mut comments));
             } else {
                 let (key, entry) = parse_entry(line).map_err(|problem| (number, problem))?;
-                entries
-                    .push((key, Line { entry, number, comments: std::mem::take(&mut comments) }));
+                let line = Line { entry, number, comments: std::mem::take(&mut comments) };
+                add(&mut lines, key, line).map_err(|problem| (number, problem))?;
             }
         }
         let heading = heading.ok_or_else(|| {
             (1, anyhow!("the baseline is empty: record it with --update-baseline"))
         })?;
-        entries.sort_by(|left, right| left.0.cmp(&right.0));
-        for [(key, first), (next_key, next)] in entries.array_windows() {
-            if key == next_key && first.entry != next.entry {
-                let problem =
-                    anyhow!("'{}' has another result on line {}", escape(key), first.number);
-                return Err((next.number, problem));
-            }
-        }
-        Ok(Self { lines: entries.into_iter().collect(), comments: [heading, comments] })
+        Ok(Self { lines, comments: [heading, comments] })
+    }
+
+    /// The entries in order of name.
+    pub fn sorted(&self) -> Vec<(&str, &Line)> {
+        let mut lines: Vec<_> = self.lines.iter().map(|(key, line)| (key.as_str(), line)).collect();
+        lines.sort_unstable_by_key(|(key, _)| *key);
+        lines
     }
 
     /// Sets a test's entry, keeping the comments above it.
@@ -144,7 +144,7 @@ impl Baseline {
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}{HEADER} {VERSION}\n{LEGEND}", self.comments[0])?;
-        for (key, Line { entry, comments, .. }) in &self.lines {
+        for (key, Line { entry, comments, .. }) in self.sorted() {
             // A name must not read as a comment or a conflict.
             let guard = if key.starts_with(['#', '<', '=', '>', '|']) { "\\" } else { "" };
             write!(out, "{comments}{guard}{}\t{}", escape(key), entry.code.name())?;
@@ -160,11 +160,25 @@ impl Baseline {
     }
 }
 
+/// A merge may repeat a line, which does no harm unless the two disagree.
+fn add(lines: &mut FxHashMap<String, Line>, key: String, line: Line) -> anyhow::Result<()> {
+    match lines.entry(key) {
+        hash_map::Entry::Vacant(place) => drop(place.insert(line)),
+        hash_map::Entry::Occupied(first) => ensure!(
+            first.get().entry == line.entry,
+            "'{}' has another result on line {}",
+            escape(first.key()),
+            first.get().number
+        ),
+    }
+    Ok(())
+}
+
 fn check_version(line: &str) -> anyhow::Result<()> {
     match line.strip_prefix(HEADER).and_then(|version| version.trim().parse::<u64>().ok()) {
-        Some(version) if version > VERSION.into() => bail!(
-            "this baseline has version {version}, and this wavelit reads only {VERSION}: upgrade wavelit"
-        ),
+        Some(version) if version > VERSION.into() => {
+            bail!("this baseline has version {version}, newer than {VERSION}: upgrade wavelit")
+        }
         Some(1..) => Ok(()),
         _ => bail!("not a baseline: expected '{HEADER} {VERSION}'"),
     }

@@ -62,18 +62,16 @@ pub enum Placement {
 pub fn write(
     path: &Path,
     placement: Placement,
-    contents: impl FnOnce(&mut Writer<'_>) -> io::Result<()>,
+    contents: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     write_and_place(path, placement, contents)
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
-pub type Writer<'a> = BufWriter<&'a File>;
-
 fn write_and_place(
     path: &Path,
     placement: Placement,
-    contents: impl FnOnce(&mut Writer<'_>) -> io::Result<()>,
+    contents: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> io::Result<()> {
     let fill = |file: &File| {
         let mut writer = BufWriter::with_capacity(BUFFER_SIZE, file);

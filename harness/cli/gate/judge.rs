@@ -1,4 +1,4 @@
-//! What each result means against the baseline, and whether the run passes.
+//! What each result means against the baseline, and updating the baseline from a run.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,9 @@ use wavelit_lit::Code;
 
 use super::baseline::{Baseline, Entry, Line};
 use super::files::{self, Placement};
+use super::judgement::{Case, Judgement};
 use super::options::BaselineOptions;
-use super::record::{Fault, Record, Run};
+use super::record::{Record, Run};
 use super::scope::{self, Scope};
 
 /// What a result means. The order is that of the reports: the worst first.
@@ -85,7 +86,7 @@ impl Judge {
 
     pub fn judge<'a>(&'a self, run: &'a Run) -> Judgement<'a> {
         let case = |record: &'a Record| {
-            let known = self.known(&record.key);
+            let known = self.known(record.key());
             let verdict = match compare(known.map(|line| &line.entry), &Entry::of(record)) {
                 _ if record.code == Code::Excluded => Verdict::NotJudged,
                 _ if record.code == Code::Skipped && run.was_halted => Verdict::NotJudged,
@@ -95,12 +96,15 @@ impl Judge {
             };
             Case { record, verdict, known }
         };
-        let cases = run.records.iter().map(case).collect();
+        let cases: Vec<_> = run.records.iter().map(case).collect();
+        let is_all_present =
+            cases.iter().filter(|case| case.known.is_some()).count() == self.baseline.lines.len();
+        let deleted = if is_all_present { Vec::new() } else { self.deleted(run) };
         let (baseline, is_strict) = (self.baseline_path(), self.is_strict);
         Judgement {
             run,
             cases,
-            deleted: self.deleted(run),
+            deleted,
             baseline,
             is_strict,
             updates: self.updates,
@@ -121,7 +125,7 @@ impl Judge {
             baseline.lines.remove(*key);
         }
         for case in judgement.cases.iter().filter(|case| case.verdict != Verdict::NotJudged) {
-            baseline.set(&self.stored_key(&case.record.key), Entry::of(case.record));
+            baseline.set(&self.stored_key(case.record.key()), Entry::of(case.record));
         }
         files::write(path, Placement::ReplaceDurably, |out| baseline.write(out))?;
         judgement.was_updated = true;
@@ -141,14 +145,10 @@ impl Judge {
 
     /// Only a run of everything below its paths can tell that a test is gone.
     fn deleted(&self, run: &Run) -> Vec<(&str, &Line)> {
-        if self.baseline.lines.is_empty()
-            || run.is_filtered
-            || run.was_halted
-            || run.shard.is_some()
-        {
+        if run.is_filtered || run.was_halted || run.shard.is_some() {
             return Vec::new();
         }
-        let present: FxHashSet<_> = run.records.iter().map(|record| record.key.as_str()).collect();
+        let present: FxHashSet<_> = run.records.iter().map(|record| record.key()).collect();
         let is_deleted = |stored: &str| {
             let prefix = if self.plain_prefix.is_empty() || !scope::is_plain(stored) {
                 ""
@@ -159,8 +159,7 @@ impl Judge {
                 .strip_prefix(prefix)
                 .is_some_and(|key| !present.contains(key) && run.scope.covers(key))
         };
-        let lines = self.baseline.lines.iter().map(|(key, line)| (key.as_str(), line));
-        lines.filter(|(key, _)| is_deleted(key)).collect()
+        self.baseline.sorted().into_iter().filter(|(key, _)| is_deleted(key)).collect()
     }
 }
 
@@ -174,107 +173,5 @@ fn compare(before: Option<&Entry>, now: &Entry) -> Verdict {
         _ if now.code == Code::Unsupported && ran_before => Verdict::NowUnsupported,
         (false, true) => Verdict::Fixed,
         (false, false) => Verdict::AsExpected,
-    }
-}
-
-/// A judged run: what every report is made from.
-pub struct Judgement<'a> {
-    pub run: &'a Run,
-    /// In order of name.
-    pub cases: Vec<Case<'a>>,
-    /// The baseline's entries for tests that no longer exist.
-    pub deleted: Vec<(&'a str, &'a Line)>,
-    pub baseline: Option<&'a Path>,
-    pub is_strict: bool,
-    updates: bool,
-    pub was_updated: bool,
-}
-
-pub struct Case<'a> {
-    pub record: &'a Record,
-    pub verdict: Verdict,
-    pub known: Option<&'a Line>,
-}
-
-impl<'a> Case<'a> {
-    /// The failure to show: for a flake, that of its first attempt.
-    pub fn fault(&self) -> Option<&'a Fault> {
-        self.record.flake.as_deref().or(self.record.fault.as_deref())
-    }
-}
-
-impl<'a> Judgement<'a> {
-    pub fn passes(&self) -> bool {
-        self.was_updated || (self.regressions() == 0 && !self.is_stale() && !self.is_incomplete())
-    }
-
-    /// The cases with a verdict, in order of name.
-    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Case<'a>> + Clone {
-        self.cases.iter().filter(move |case| case.verdict == verdict)
-    }
-
-    /// The verdicts worth listing that some test has, each with a heading and its count.
-    pub fn groups(&self) -> Vec<(Verdict, &'static str, usize)> {
-        let headings = [
-            (
-                Verdict::NewFailure,
-                if self.baseline.is_some() { "New failures" } else { "Failures" },
-            ),
-            (Verdict::ChangedFailure, "Failing in another way"),
-            (Verdict::NowUnsupported, "No longer running"),
-            (Verdict::Flaky, "Flaky"),
-            (Verdict::Fixed, "Fixed"),
-            (Verdict::KnownFailure, "Known failures"),
-        ];
-        let groups =
-            headings.map(|(verdict, heading)| (verdict, heading, self.with(verdict).count()));
-        groups.into_iter().filter(|(.., count)| *count > 0).collect()
-    }
-
-    /// One sentence that says whether the run passes, and why.
-    pub fn conclusion(&self) -> String {
-        let count = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
-        let (regressions, failures) = (
-            self.regressions(),
-            self.cases.iter().filter(|case| case.record.code.is_failure()).count(),
-        );
-        let known = count(failures, "known failure");
-        match self.baseline {
-            None if regressions > 0 => format!("{} failed", count(regressions, "test")),
-            None if self.run.was_halted => "The run stopped early".to_owned(),
-            None if !self.cases.iter().any(|case| super::record::has_run(case.record.code)) => {
-                "No test ran".to_owned()
-            }
-            None => "No test failed".to_owned(),
-            Some(path) if self.was_updated => {
-                format!("Updated {}: {known} in this run", path.display())
-            }
-            Some(_) if self.is_incomplete() && self.updates => {
-                "Gate failed: the run stopped early, so the baseline is unchanged".to_owned()
-            }
-            Some(_) if regressions > 0 => {
-                format!("Gate failed: {}", count(regressions, "regression"))
-            }
-            Some(_) if self.is_incomplete() => "Gate failed: the run stopped early".to_owned(),
-            Some(_) if self.is_stale() => {
-                "Gate failed: the baseline lists fixed or deleted tests (--strict)".to_owned()
-            }
-            Some(_) => format!("Gate passed: no regressions, {known}"),
-        }
-    }
-
-    fn regressions(&self) -> usize {
-        self.cases.iter().filter(|case| case.verdict.is_regression()).count()
-    }
-
-    fn is_stale(&self) -> bool {
-        self.is_strict && (!self.deleted.is_empty() || self.with(Verdict::Fixed).next().is_some())
-    }
-
-    /// Tests that did not run may hide regressions.
-    fn is_incomplete(&self) -> bool {
-        self.baseline.is_some() && self.run.was_halted
     }
 }

@@ -6,6 +6,7 @@
 mod baseline;
 mod files;
 mod judge;
+mod judgement;
 mod merge;
 mod options;
 mod record;
@@ -171,15 +172,19 @@ impl Gate {
 
     fn verdict(&self, result: &TestResult) -> Verdict {
         let record = self.recorder.record(result, &self.run.scope);
-        self.judge.verdict(&record.key, &Entry::of(&record))
+        self.judge.verdict(record.key(), &Entry::of(&record))
     }
 }
 
 /// Everything is attempted before an error is returned, so that one bad path loses nothing else.
 fn conclude(mut run: Run, judge: &Judge, reports: Reports) -> anyhow::Result<bool> {
-    run.records.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+    // They arrive nearly in order, which the stable sort makes use of.
+    run.records.sort_by(|left, right| left.name.cmp(&right.name));
     let mut judgement = judge.judge(&run);
     let updated = judge.update(&mut judgement);
     let written = reports.write(&judgement);
-    updated.and(written).map(|()| judgement.passes())
+    let passes = judgement.passes();
+    // The process is about to end, which frees a large run at no cost.
+    std::mem::forget(run);
+    updated.and(written).map(|()| passes)
 }

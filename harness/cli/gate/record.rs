@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use wavelit_lit::{Code, Failure, Outcome, TestResult};
 
-use super::scope::Scope;
+use super::scope::{self, Scope};
 use super::shard::Shard;
 use super::signature::{self, Signature};
 
@@ -38,8 +38,8 @@ pub struct Run {
 pub struct Record {
     /// lit's full name.
     pub name: String,
-    /// Its name in a baseline, which does not depend on where the checkout is.
-    pub key: String,
+    /// Its name in a baseline, if that is not `name`.
+    pub plain_key: Option<String>,
     pub code: Code,
     pub started: f64,
     pub elapsed: f64,
@@ -52,9 +52,14 @@ pub struct Record {
 }
 
 impl Record {
+    /// Its name in a baseline, which does not depend on where the checkout is.
+    pub fn key(&self) -> &str {
+        self.plain_key.as_deref().unwrap_or(&self.name)
+    }
+
     /// The suite's name, and the test's path in it.
     pub fn suite_and_path(&self) -> (&str, &str) {
-        self.name.split_once(" :: ").unwrap_or(("", &self.name))
+        scope::split_name(&self.name).unwrap_or(("", &self.name))
     }
 }
 
@@ -72,7 +77,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// The file, line and text of each place that is to blame: its directives, or else its RUN line.
+    /// The file, line and text of each place to blame: its directives, or else its RUN line.
     pub fn places(&self) -> Vec<(&str, Option<usize>, String)> {
         let directives = self.mismatches.iter().map(|mismatch| match mismatch.line {
             Some(_) => (mismatch.file.as_str(), mismatch.line, mismatch.to_string()),
@@ -147,7 +152,7 @@ impl Recorder {
         };
         Record {
             name: result.test.name().to_owned(),
-            key: scope.key(&result.test).into_owned(),
+            plain_key: scope.plain_key(&result.test),
             code,
             started: result.started.as_secs_f64(),
             elapsed: result.elapsed.as_secs_f64(),

@@ -53,10 +53,12 @@ impl Scope {
     }
 
     pub fn key<'a>(&self, test: &'a Test) -> Cow<'a, str> {
-        if test.suite().is_configured {
-            return Cow::Borrowed(test.name());
-        }
-        Cow::Owned(self.key_in(test.suite(), test.path_in_suite()))
+        self.plain_key(test).map_or(Cow::Borrowed(test.name()), Cow::Owned)
+    }
+
+    /// The key of a test in a plain folder.
+    pub fn plain_key(&self, test: &Test) -> Option<String> {
+        (!test.suite().is_configured).then(|| self.key_in(test.suite(), test.path_in_suite()))
     }
 
     fn key_in(&self, suite: &Suite, path: &str) -> String {
@@ -88,7 +90,8 @@ impl Scope {
     pub fn plain_prefix<'a>(&self, keys: impl Iterator<Item = &'a str>) -> String {
         const SAMPLE_SIZE: usize = 32;
         let Some(root) = self.plain_root.as_deref().map(Path::new) else { return String::new() };
-        let keys: Vec<_> = keys.filter(|key| is_plain(key)).collect();
+        let mut keys: Vec<_> = keys.filter(|key| is_plain(key)).collect();
+        keys.sort_unstable();
         let sample = keys.iter().step_by(keys.len() / SAMPLE_SIZE + 1);
         let missing =
             |folder: &&Path| sample.clone().filter(|key| !folder.join(key).exists()).count();
@@ -100,7 +103,17 @@ impl Scope {
 
 /// Whether a key is that of a test in a plain folder.
 pub fn is_plain(key: &str) -> bool {
-    !key.contains(SEPARATOR)
+    split_name(key).is_none()
+}
+
+/// Splits lit's name for a test into the suite and the path. Setting up a substring search would
+/// cost more than all else that a report does with a name.
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    let at = name
+        .as_bytes()
+        .windows(SEPARATOR.len())
+        .position(|window| window == SEPARATOR.as_bytes())?;
+    Some((&name[..at], &name[at + SEPARATOR.len()..]))
 }
 
 fn real(path: &Path) -> PathBuf {

@@ -3,13 +3,16 @@
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Context;
 
 use super::terminal;
 use super::text::{Markdown, Visible, shorten};
+use crate::gate::baseline::Line;
 use crate::gate::files;
-use crate::gate::judge::{Case, Judgement, Verdict};
+use crate::gate::judge::Verdict;
+use crate::gate::judgement::{Case, Judgement};
 
 /// GitHub shows no more annotations than this for one job.
 const ANNOTATION_LIMIT: usize = 50;
@@ -57,8 +60,8 @@ pub fn annotations(judgement: &Judgement<'_>) -> String {
 }
 
 fn annotate(level: &str, judgement: &Judgement<'_>, case: &Case<'_>) -> Vec<String> {
-    let flaky = if case.verdict == Verdict::Flaky { "Flaky" } else { case.record.code.name() };
-    let title = property(&format!("{flaky}: {}", case.record.name));
+    let label = if case.verdict == Verdict::Flaky { "Flaky" } else { case.record.code.name() };
+    let title = property(&format!("{label}: {}", case.record.name));
     let command = |file: &str, line: Option<usize>, text: &str| {
         let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
         format!("::{level} file={}{line},title={title}::{}\n", property(file), message(text))
@@ -67,7 +70,7 @@ fn annotate(level: &str, judgement: &Judgement<'_>, case: &Case<'_>) -> Vec<Stri
         // With no failing line to mark, the baseline's own line is the one to look at.
         let place = judgement.baseline.zip(case.known).filter(|_| case.verdict.is_regression());
         let text = terminal::details(judgement, case).join("\n");
-        let mark = |(path, known): (&std::path::Path, &crate::gate::baseline::Line)| {
+        let mark = |(path, known): (&Path, &Line)| {
             command(&path.to_string_lossy(), Some(known.number), &text)
         };
         return place.map(mark).into_iter().collect();

@@ -6,7 +6,8 @@ use wavelit_lit::Code;
 
 use super::terminal;
 use super::text::{Markup, location, shorten};
-use crate::gate::judge::{Case, Judgement, Verdict};
+use crate::gate::judge::Verdict;
+use crate::gate::judgement::{Case, Judgement};
 use crate::gate::record::{Fault, Line, Mismatch, Record, has_run};
 
 const STYLE: &str = include_str!("page.css");
@@ -72,7 +73,8 @@ fn write_header(out: &mut impl Write, judgement: &Judgement<'_>) -> io::Result<(
     }
     writeln!(
         out,
-        "</p></header>\n<nav><input type=search id=filter aria-label=Filter placeholder=\"Filter by name, directive or output\">"
+        "</p></header>\n<nav><input type=search id=filter aria-label=Filter \
+         placeholder=\"Filter by name, directive or output\">"
     )?;
     for (code, count) in terminal::counts(run) {
         let (name, label) = (code.name(), code.label());
@@ -184,10 +186,15 @@ fn write_lines(out: &mut impl Write, class: &str, caption: &str, lines: &[Line])
 fn write_slowest(out: &mut impl Write, judgement: &Judgement<'_>) -> io::Result<()> {
     let mut records: Vec<_> =
         judgement.run.records.iter().filter(|record| has_run(record.code)).collect();
-    records.sort_by(|left, right| right.elapsed.total_cmp(&left.elapsed));
+    let slowest_first = |left: &&Record, right: &&Record| right.elapsed.total_cmp(&left.elapsed);
+    if records.len() > SLOWEST {
+        records.select_nth_unstable_by(SLOWEST, slowest_first);
+        records.truncate(SLOWEST);
+    }
+    records.sort_by(slowest_first);
     let Some(longest) = records.first().map(|record| record.elapsed) else { return Ok(()) };
     writeln!(out, "<section id=slowest><h2>Slowest tests</h2>")?;
-    for record in records.into_iter().take(SLOWEST) {
+    for record in records {
         let (name, time) = (Markup(&record.name), duration(record.elapsed));
         writeln!(
             out,

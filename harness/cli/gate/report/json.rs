@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use wavelit_lit::Code;
 
 use crate::gate::files;
-use crate::gate::judge::Case;
+use crate::gate::judgement::Case;
 use crate::gate::record::{Fault, Record, Run, code_named};
 use crate::gate::scope::Scope;
 use crate::gate::shard::Shard;
@@ -82,7 +82,7 @@ impl<'a> Test<'a> {
             name: record.name.as_str().into(),
             output: record.log.as_str().into(),
             wavelit: TestDetails {
-                key: (record.key != record.name).then(|| record.key.as_str().into()),
+                key: record.plain_key.as_deref().map(Cow::Borrowed),
                 fault: record.fault.as_ref().map(Cow::Borrowed),
                 flake: record.flake.as_ref().map(Cow::Borrowed),
             },
@@ -98,7 +98,7 @@ impl<'a> Test<'a> {
             "the details of {name:?} do not fit its result"
         );
         Ok(Record {
-            key: key.unwrap_or_else(|| name.clone()).into_owned(),
+            plain_key: key.map(Cow::into_owned),
             name: name.into_owned(),
             code,
             started: 0.0,

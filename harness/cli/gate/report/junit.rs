@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use wavelit_lit::Code;
 
 use super::text::{Attribute, Markup};
-use crate::gate::judge::{Case, Verdict};
+use crate::gate::judge::Verdict;
+use crate::gate::judgement::Case;
 use crate::gate::record::{Run, has_run};
 
 pub fn write(out: &mut impl Write, run: &Run, cases: &[&Case<'_>]) -> io::Result<()> {

@@ -12,9 +12,14 @@ mod trace;
 
 use std::path::PathBuf;
 
-use super::files::{self, Placement, Writer};
-use super::judge::{Case, Judgement};
+use rayon::prelude::*;
+
+use super::files::{self, Placement};
+use super::judgement::{Case, Judgement};
 use super::options::ReportOptions;
+
+/// From this many tests on, writing the files side by side is worth starting threads for.
+const PARALLEL_FROM: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
@@ -84,16 +89,20 @@ impl Reports {
             !self.failures_only || case.record.code.is_failure() || case.verdict.is_regression()
         };
         let cases: Vec<_> = judgement.cases.iter().filter(is_listed).collect();
-        let mut result = Ok(());
-        for (format, path, placement) in &self.files {
-            let contents = |out: &mut Writer<'_>| match format {
+        let write = |(format, path, placement): &(Format, PathBuf, Placement)| {
+            files::write(path, *placement, |out| match format {
                 Format::Json => json::write(out, judgement.run, &cases),
                 Format::Junit => junit::write(out, judgement.run, &cases),
                 Format::Html => html::write(out, judgement),
                 Format::Trace => trace::write(out, &cases),
-            };
-            result = result.and(files::write(path, *placement, contents));
-        }
+            })
+        };
+        let results: Vec<_> = if cases.len() < PARALLEL_FROM {
+            self.files.iter().map(write).collect()
+        } else {
+            self.files.par_iter().map(write).collect()
+        };
+        let mut result = results.into_iter().collect::<anyhow::Result<()>>();
         print(&terminal::verdicts(judgement, self.lists_failures));
         self.quarantine = None;
         if self.has_github {

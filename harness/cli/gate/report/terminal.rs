@@ -3,7 +3,8 @@
 use wavelit_lit::Code;
 
 use super::text::{Visible, location, shorten};
-use crate::gate::judge::{Case, Judgement, Verdict};
+use crate::gate::judge::Verdict;
+use crate::gate::judgement::{Case, Judgement};
 use crate::gate::record::Run;
 
 /// How many places are named for one test.

@@ -51,6 +51,9 @@ fn write_escaped(
     needs_reference: impl Fn(char) -> bool,
     keeps_layout: bool,
 ) -> fmt::Result {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !needs_reference(byte.into())) {
+        return out.write_str(text);
+    }
     let mut written = 0;
     for (at, character) in text.char_indices() {
         let is_layout = keeps_layout && matches!(character, '\t' | '\n');

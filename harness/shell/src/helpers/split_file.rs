@@ -66,7 +66,8 @@ impl<'a> Options<'a> {
                 ("--no-leading-lines", "true" | "1" | "false" | "0") => {}
                 _ if text.starts_with('-') && text != "-" => {
                     return Err(format!(
-                        "split-file: Unknown command line argument '{text}'.  Try: '{program} --help'"
+                        "split-file: Unknown command line argument '{text}'.  \
+                         Try: '{program} --help'"
                     ));
                 }
                 _ => operands.push(word),
