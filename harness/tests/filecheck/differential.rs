@@ -122,6 +122,7 @@ fn odd_corners() {
     }
     let options = ["-vv", "--dump-input=always", "--implicit-check-not=y"];
     oracle.compare(&Call::new(&options, "CHECK: 7\nCHECK-EMPTY:\n", input), String::new);
+    oracle.compare(&Call::new(&options, "CHECK: [[X:.]]\n", "\ra"), String::new);
     oracle.assert_no_difference();
 }
 

@@ -128,10 +128,12 @@ fn place(checks: &CheckFile, input: &Source, annotations: Vec<Annotation>) -> Ve
             label += &format!("'{labelled}");
             *labelled += 1;
         }
+        let position = |offset| (input.line_number(offset), input.column(offset));
+        let (start, end) = (position(span.start), position(span.end));
         // A note that is about no text in particular has no mark.
-        let lead = if note.is_some() && span.is_empty() { b' ' } else { marker.lead };
-        let (first, start_column) = (input.line_number(span.start), input.column(span.start));
-        let (last, end_column) = match (input.line_number(span.end), input.column(span.end)) {
+        let lead = if note.is_some() && start == end { b' ' } else { marker.lead };
+        let (first, start_column) = start;
+        let (last, end_column) = match end {
             (last, column) if last == first => (last, column.max(start_column + 1)),
             (last, 1) => (last - 1, usize::MAX),
             end => end,
