@@ -99,7 +99,7 @@ keywords! {
         Writable = b"writable", WriteOnly = b"writeonly", ZeroExt = b"zeroext",
         ByRef = b"byref", ByVal = b"byval", ElementType = b"elementtype", InAlloca = b"inalloca",
         Preallocated = b"preallocated", StructRet = b"sret",
-        Align = b"align", AllocKind = b"allockind", AllocSize = b"allocsize", Captures = b"captures",
+        Align = b"align", Allocator = b"allockind", AllocSize = b"allocsize", Captures = b"captures",
         DenormalFpEnv = b"denormal_fpenv", Dereferenceable = b"dereferenceable",
         DereferenceableOrNull = b"dereferenceable_or_null", Memory = b"memory",
         NoFpClass = b"nofpclass", AlignStack = b"alignstack", UwTable = b"uwtable",
@@ -323,13 +323,6 @@ impl Module {
     ) -> AttributeSet {
         let (key, value) = (self.symbols.intern(key), self.symbols.intern(value));
         self.edit_attributes(set, |attributes| attributes.push(Attribute::String { key, value }))
-    }
-
-    pub(super) fn without_string(&mut self, set: AttributeSet, key: &str) -> AttributeSet {
-        let unwanted = self.symbols.intern(key.as_bytes());
-        let is_kept =
-            |it: &Attribute| !matches!(*it, Attribute::String { key, .. } if key == unwanted);
-        self.edit_attributes(set, |attributes| attributes.retain(is_kept))
     }
 
     pub(super) fn string_in(&self, set: AttributeSet, wanted: &str) -> Option<&[u8]> {

@@ -19,6 +19,8 @@ pub const DATA_LAYOUTS_OF_22: Releases = since(22);
 
 // Intrinsics.
 
+/// The declaration of an unknown intrinsic prints with a comment that says so.
+pub const UNKNOWN_INTRINSICS_ARE_MARKED: Releases = since(22);
 /// The table of intrinsics is release 21's.
 pub const INTRINSICS_OF_21: Releases = until(21);
 /// The table of intrinsics is release 24's.
@@ -34,6 +36,8 @@ pub const LIFETIME_UPGRADE_DECLARES_I64: Releases = between(22, 22);
 
 /// Atomic loads and stores take vectors.
 pub const VECTOR_ATOMIC_ACCESS: Releases = since(22);
+/// Each entry of `"target-features"` must start with a sign.
+pub const FEATURES_NEED_SIGNS: Releases = since(22);
 /// `atomicrmw` takes vectors of integers.
 pub const INTEGER_VECTOR_ATOMICS: Releases = since(23);
 /// The signature of a declared intrinsic is checked even if nothing calls it.

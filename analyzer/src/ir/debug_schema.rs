@@ -206,9 +206,9 @@ impl Schema {
                 TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), SIZE, ALIGN, OFFSET,
                 FLAGS, reference("extraData"), unsigned("dwarfAddressSpace", 32).optional(),
                 ANNOTATIONS, unsigned("ptrAuthKey", 3),
-                boolean("ptrAuthIsAddressDiscriminated").optional(),
-                unsigned("ptrAuthExtraDiscriminator", 16), boolean("ptrAuthIsaPointer").optional(),
-                boolean("ptrAuthAuthenticatesNullValues").optional(),
+                boolean("ptrAuthIsAddressDiscriminated"),
+                unsigned("ptrAuthExtraDiscriminator", 16), boolean("ptrAuthIsaPointer"),
+                boolean("ptrAuthAuthenticatesNullValues"),
             ] },
             Self::CompositeType => const { &[
                 TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE, SIZE, ALIGN, OFFSET, INHABITANTS, FLAGS,
@@ -322,13 +322,5 @@ impl Schema {
 
     pub fn is_local_scope(self) -> bool {
         matches!(self, Self::Subprogram | Self::LexicalBlock | Self::LexicalBlockFile)
-    }
-
-    pub fn is_type(self) -> bool {
-        (Self::BasicType..=Self::SubroutineType).contains(&self)
-    }
-
-    pub fn is_scope(self) -> bool {
-        (Self::BasicType..=Self::Module).contains(&self)
     }
 }

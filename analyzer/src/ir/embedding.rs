@@ -4,9 +4,10 @@ use std::sync::atomic::AtomicBool;
 
 use super::constant::Const;
 use super::convention::Convention;
+use super::debug_schema::Schema;
 use super::instruction::{BlockData, Body, Definition, Instruction, LocalData, Opcode, Span};
-use super::metadata::Node;
-use super::module::{Global, GlobalKind, Module};
+use super::metadata::{Metadata, Node};
+use super::module::{Global, GlobalKind, Linkage, Module};
 use super::parser::Parser;
 use super::print::Printer;
 use super::text::Spelling;
@@ -71,6 +72,10 @@ impl Module {
 
     pub fn is_function(&self, global: Global) -> bool {
         self.globals[global].kind == GlobalKind::Function
+    }
+
+    pub fn is_available_externally(&self, global: Global) -> bool {
+        self.globals[global].qualifiers.linkage() == Linkage::AvailableExternally
     }
 
     pub fn has_body(&self, global: Global) -> bool {
@@ -157,6 +162,29 @@ impl Module {
     /// Reads a node from the start of `text`, and says how many bytes it takes.
     pub fn parse_metadata(&mut self, text: &[u8], context: Context<'_>) -> Result<(Node, usize)> {
         Parser::new(text, self, context).fragment(Parser::node)
+    }
+
+    pub fn is_debug_location(&self, node: Node) -> bool {
+        self.nodes.schema(node) == Some(Schema::Location)
+    }
+
+    /// Writes `file:line:column`, followed by ` @[ ... ]` for each call that it was inlined at.
+    pub fn write_debug_place(&self, location: Node, out: &mut Vec<u8>) {
+        let field = |node: Option<Node>, name| {
+            node.map_or(Metadata::Null, |node| self.nodes.field(node, name))
+        };
+        let callers =
+            std::iter::successors(Some(location), |&it| field(Some(it), "inlinedAt").node());
+        let places: Vec<_> = callers.take(self.nodes.data.len()).map(Some).collect();
+        for (index, &place) in places.iter().enumerate() {
+            let file = field(field(place, "scope").node(), "file").node();
+            let column = self.metadata_text(field(place, "column"));
+            out.extend_from_slice(if index == 0 { b"" } else { b" @[ " });
+            out.extend_from_slice(self.metadata_text(field(file, "filename")).unwrap_or_default());
+            out.extend(b":".iter().chain(self.metadata_text(field(place, "line")).unwrap_or(b"0")));
+            out.extend(column.into_iter().flat_map(|column| b":".iter().chain(column)));
+        }
+        out.extend(b" ]".repeat(places.len() - 1));
     }
 
     /// Writes a reference to a node, with its number in the printed module.

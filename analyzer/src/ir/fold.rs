@@ -5,7 +5,7 @@ use num_bigint::BigInt;
 use super::constant::{Const, ConstData, Expression};
 use super::instruction::{Flags, Opcode};
 use super::module::Module;
-use super::types::{Type, TypeData};
+use super::types::{Lanes, Type, TypeData};
 
 impl Module {
     /// An expression other than `getelementptr`, whose operands have been type-checked.
@@ -109,7 +109,7 @@ impl Module {
         }
         match (self.constants[operand], self.types[ty]) {
             (_, TypeData::Vector(vector)) if self.constants.is_number(operand) => {
-                let lanes = super::types::Lanes { count: 1, ..vector.lanes };
+                let lanes = Lanes { count: 1, ..vector.lanes };
                 let single = self.types.widen(self.constants.type_of(operand), Some(lanes));
                 let single = self.make_splat(single, operand);
                 Some(self.make_expression(ty, Opcode::BitCast, Flags::NONE, &[single]))

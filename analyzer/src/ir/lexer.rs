@@ -81,6 +81,12 @@ impl<'a> Lexer<'a> {
         lexer
     }
 
+    /// Whether the current name or label is in quotes, which is the only way for it to have escapes.
+    #[inline]
+    pub fn is_quoted(&self) -> bool {
+        self.at(self.offset) == b'"' || self.at(self.offset + 1) == b'"'
+    }
+
     pub fn advance(&mut self) {
         self.previous_end = self.cursor;
         let mut start = self.cursor;

@@ -118,6 +118,26 @@ impl Nodes {
         index.map_or(Metadata::Null, |index| self.operands_of(node)[index])
     }
 
+    /// Makes one distinct node of the composite types that share an identifier, as `opt` does.
+    pub fn merge_identified_types(&mut self) {
+        let mut known = FxHashMap::default();
+        let mut types: Vec<_> =
+            self.data.ids().filter(|&it| self.schema(it) == Some(Schema::CompositeType)).collect();
+        types.sort_by_key(|&node| self.data[node].offset);
+        for node in types {
+            let Metadata::String(identifier) = self.field(node, "identifier") else { continue };
+            self.data[node].distinct = true;
+            let first = *known.entry(identifier).or_insert(node);
+            if first != node && self.field(first, "tag") == self.field(node, "tag") {
+                // A definition completes an earlier declaration.
+                if self.field(first, "elements") == Metadata::Null {
+                    self.data[first].operands = self.data[node].operands;
+                }
+                self.merged.insert(node, first);
+            }
+        }
+    }
+
     /// Merges equal nodes, children first, and makes a node that contains itself distinct.
     pub fn merge_equal(&mut self) {
         let mut known = FxHashMap::default();

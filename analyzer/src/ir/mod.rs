@@ -32,12 +32,12 @@ mod upgrade;
 mod verify;
 
 pub(crate) use constant::Const;
-pub(crate) use convention::Convention;
-pub(crate) use embedding::{LocalInfo, Reference};
+
+pub(crate) use embedding::Reference;
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use metadata::Node;
 pub(crate) use module::{Global, Module};
-pub(crate) use text::{unescape, write_escaped, write_name};
+pub(crate) use text::{unescape, write_name};
 
 use crate::error::Result;
 use crate::frontend::{Context, Lowered, Program};
@@ -47,15 +47,29 @@ use crate::target::Triple;
 const MAX_NESTING: usize = 256;
 
 pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl Program + 'a> {
-    Ok(Source { module: Module::read(source, context)?, context })
+    Ok(Source { module: Module::read_as(Tool::Opt, source, context)?, context })
+}
+
+/// Whose way of reading is imitated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tool {
+    Opt,
+    Llc,
 }
 
 impl Module {
     /// Parses, upgrades and verifies a module, and applies the target options to it.
     pub fn read(source: &[u8], context: Context<'_>) -> Result<Self> {
+        Self::read_as(Tool::Llc, source, context)
+    }
+
+    fn read_as(tool: Tool, source: &[u8], context: Context<'_>) -> Result<Self> {
         let no_triple = Triple::parse(b"", context.dialect).expect("the empty triple is valid");
         let mut module = Self::new(context, no_triple);
         parser::Parser::new(source, &mut module, context).whole_module()?;
+        if tool == Tool::Opt {
+            module.nodes.merge_identified_types();
+        }
         upgrade::upgrade(&mut module, context)?;
         verify::verify(&module, context.cancel)?;
         for index in 0..module.order.len() {

@@ -16,7 +16,7 @@ use super::print::Numbering;
 use super::text::{Spelling, Symbol, Symbols};
 use super::types::{Signature, Type, Types};
 use crate::frontend::Context;
-use crate::id::{IdVec, define_id};
+use crate::id::{Id, IdVec, define_id};
 use crate::release::Dialect;
 use crate::target::{Architecture, Triple};
 
@@ -74,6 +74,11 @@ keywords! {
 impl Linkage {
     pub fn is_local(self) -> bool {
         matches!(self, Self::Private | Self::Internal)
+    }
+
+    /// Whether the linker may choose a different definition.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Self::Weak | Self::LinkOnce | Self::Common | Self::ExternWeak)
     }
 
     pub fn can_declare(self) -> bool {
@@ -230,7 +235,7 @@ impl Module {
 
     /// Adds a global that is yet to be defined. `pointer` is the type of its address.
     pub(super) fn add_global(&mut self, spelling: Spelling, pointer: Type, offset: u32) -> Global {
-        let global = crate::id::Id::new(self.globals.len());
+        let global = Global::new(self.globals.len());
         let name = spelling.name().map_or(&[][..], |name| &self.symbols[name]);
         self.global_names.insert(spelling, global);
         self.globals.push(GlobalData {

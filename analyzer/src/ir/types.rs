@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::float::FloatKind;
 use super::intern::{Interner, SliceInterner};
 use super::text::{Spelling, Symbol};
-use crate::id::define_id;
+use crate::id::{define_id, ids};
 
 define_id! {
     /// Equal types have equal ids.
@@ -171,7 +171,7 @@ impl Types {
     }
 
     pub fn has_identified_structures(&self) -> bool {
-        crate::id::ids::<Type>(0..self.len()).any(|ty| matches!(self[ty], TypeData::Named(_)))
+        ids::<Type>(0..self.len()).any(|ty| matches!(self[ty], TypeData::Named(_)))
     }
 
     pub fn set_fields(&mut self, named: Type, fields: Fields) {
@@ -276,10 +276,6 @@ impl Types {
             ty = element;
         }
         self.holds_floats(ty)
-    }
-
-    pub fn is_aggregate(&self, ty: Type) -> bool {
-        matches!(self[ty], TypeData::Array { .. } | TypeData::Struct(_) | TypeData::Named(_))
     }
 
     /// Whether a value can have this type.

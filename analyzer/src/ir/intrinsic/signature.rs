@@ -21,9 +21,7 @@ impl Intrinsic {
         let mut actual: TypeVec =
             match (results.split_ascii_whitespace().count(), module.types[signature.result]) {
                 (0, TypeData::Void) => TypeVec::new(),
-                (1, _) if signature.result != Type::VOID => {
-                    TypeVec::from_slice(&[signature.result])
-                }
+                (1, _) => TypeVec::from_slice(&[signature.result]),
                 (count @ 2.., TypeData::Struct(fields))
                     if !fields.packed && module.types.lists[fields.types].len() == count =>
                 {

@@ -38,11 +38,25 @@ impl Module {
         if let Some(sizes) = self.required_sizes(function) {
             return sizes == [1; 3];
         }
-        let bounds =
-            self.string_attribute(function, "amdgpu-flat-work-group-size").unwrap_or_default();
-        let bounds =
-            bounds.split(|&byte| byte == b',').map(|bound| parse_number::<u64>(bound.trim_ascii()));
-        bounds.eq([Some(1); 2])
+        self.flat_size_bounds(function) == Some(Some((1, 1)))
+    }
+
+    /// Whether LLVM gives up on the function, because it needs the bounds and cannot read them.
+    pub(super) fn has_malformed_size_bounds(&self, function: Global) -> bool {
+        self.required_sizes(function).is_none() && self.flat_size_bounds(function) == Some(None)
+    }
+
+    /// `None` without the attribute, and `Some(None)` if it is malformed.
+    fn flat_size_bounds(&self, function: Global) -> Option<Option<(u64, u64)>> {
+        let text = self.string_attribute(function, "amdgpu-flat-work-group-size")?;
+        let bound = |text: &[u8]| match text.trim_ascii() {
+            [b'0', b'x', digits @ ..] => u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok(),
+            digits => parse_number(digits),
+        };
+        Some(
+            memchr::memchr(b',', text)
+                .and_then(|comma| bound(&text[..comma]).zip(bound(&text[comma + 1..]))),
+        )
     }
 
     fn required_sizes(&self, function: Global) -> Option<[u64; 3]> {
@@ -220,7 +234,7 @@ impl<'a> Amdgpu<'a> {
     fn asm_is_scalar(&self, call: &Instruction, output: Option<u32>) -> Option<bool> {
         let Subject { module, body, .. } = self.subject;
         let constraints = &module.symbols[module.inline_asm(call, body)?.constraints];
-        Some(has_scalar_outputs(module, constraints, call.ty, output))
+        Some(has_scalar_outputs(module, self.subtarget.processor, constraints, call.ty, output))
     }
 
     /// A scalar part of a result that is otherwise divergent.

@@ -1,11 +1,14 @@
 //! Whether the outputs of AMDGPU inline assembly are in scalar registers.
 
 use crate::ir::constraints::{Constraint, Role};
+use crate::ir::float::FloatKind;
 use crate::ir::module::Module;
 use crate::ir::text::parse_number;
 use crate::ir::types::{Type, TypeData};
+use crate::target::Processor;
 
 const SCALAR_REGISTERS: u64 = 106;
+const FIRST_WITH_16_BIT_INSTRUCTIONS: u8 = 8;
 
 const NAMED_SCALAR_REGISTERS: [&[u8]; 12] = [
     b"vcc",
@@ -25,6 +28,7 @@ const NAMED_SCALAR_REGISTERS: [&[u8]; 12] = [
 /// Asks about one output, or about all of them.
 pub fn has_scalar_outputs(
     module: &Module,
+    processor: Processor,
     constraints: &[u8],
     result: Type,
     only: Option<u32>,
@@ -37,14 +41,14 @@ pub fn has_scalar_outputs(
     outputs.zip(0..).all(|(output, index)| {
         let ty = output.is_direct_output().then(|| types.next()).flatten();
         only.is_some_and(|only| only != index)
-            || ty.is_some_and(|&ty| is_scalar(module, output, ty))
+            || ty.is_some_and(|&ty| is_scalar(module, processor, output, ty))
     })
 }
 
-fn is_scalar(module: &Module, output: Constraint<'_>, ty: Type) -> bool {
+fn is_scalar(module: &Module, processor: Processor, output: Constraint<'_>, ty: Type) -> bool {
     let bits = module.extent(ty).map_or(0, |extent| extent.bits);
     let is_scalar_code = |code: &[u8]| match code {
-        b"s" | b"r" => fits_scalar_class(module, ty, bits),
+        b"s" | b"r" => fits_scalar_class(module, processor, ty, bits),
         [b'{', name @ .., b'}'] => {
             is_scalar_register(&name.to_ascii_lowercase(), bits, module.types.vector(ty).is_some())
         }
@@ -55,12 +59,21 @@ fn is_scalar(module: &Module, output: Constraint<'_>, ty: Type) -> bool {
         return ty != Type::I1 && output.codes().filter(|&code| code != b"|").all(is_scalar_code);
     }
     let is_class = |code: &&[u8]| matches!(*code, b"s" | b"r" | b"v" | b"a" | b"^VA");
-    output.codes().find(is_class).or(output.codes().next()).is_some_and(is_scalar_code)
+    let is_register = |code: &&[u8]| code.starts_with(b"{");
+    output.codes().find(is_class).or(output.codes().find(is_register)).is_some_and(is_scalar_code)
 }
 
 /// Whether a class of scalar registers holds this type.
-fn fits_scalar_class(module: &Module, ty: Type, bits: u64) -> bool {
+fn fits_scalar_class(module: &Module, processor: Processor, ty: Type, bits: u64) -> bool {
     let types = &module.types;
+    let needs_16_bit_instructions = match types[types.scalar(ty)] {
+        TypeData::Float(FloatKind::BFloat) => true,
+        TypeData::Float(FloatKind::Half) | TypeData::Integer(16) => types.vector(ty).is_some(),
+        _ => false,
+    };
+    if needs_16_bit_instructions && processor.major < FIRST_WITH_16_BIT_INSTRUCTIONS {
+        return false;
+    }
     let Some(vector) = types.vector(ty) else {
         return matches!(bits, 16 | 32 | 64)
             || bits == 128 && !matches!(types[ty], TypeData::Float(_));
@@ -76,7 +89,8 @@ fn is_scalar_register(name: &[u8], bits: u64, is_vector: bool) -> bool {
     let (first, last) = match name {
         [b's', b'[', range @ .., b']'] => {
             let mut bounds = range.split(|&byte| byte == b':').map(parse_number::<u64>);
-            (bounds.next().flatten(), bounds.next().flatten())
+            let first = bounds.next().flatten();
+            (first, bounds.next().flatten().filter(|&last| Some(last) != first))
         }
         [b's', digits @ ..] if digits.first().is_some_and(u8::is_ascii_digit) => {
             (parse_number(digits), parse_number(digits))

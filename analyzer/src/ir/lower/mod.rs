@@ -14,7 +14,7 @@ use super::changes;
 use super::instruction::{Body, Definition, Instruction, Opcode, Operand};
 use super::intrinsic::Intrinsic;
 use super::module::{Global, Module};
-use crate::error::{Result, poll};
+use crate::error::{Fault, Result, poll};
 use crate::frontend::{Context, Lowered};
 use crate::id::Id;
 use crate::ssa::{Builder, Form, InstKind, Seed, Value};
@@ -61,6 +61,10 @@ pub fn lower<'a>(
     let body = module.globals[function].body.as_deref().expect("only definitions are lowered");
     let subject = Subject { module, function, body };
     match module.triple.architecture {
+        Architecture::Amdgcn if module.has_malformed_size_bounds(function) => {
+            let message = "can't parse the integer attribute amdgpu-flat-work-group-size";
+            Err(Fault::invalid(module.globals[function].offset as usize, message))
+        }
         Architecture::Amdgcn => {
             let can_diverge =
                 !(context.honours_single_lane && module.runs_in_one_lane(function, context));

@@ -56,9 +56,7 @@ impl Syntax for FunctionSyntax<'_> {
     fn write_definition(&self, value: Value, out: &mut Vec<u8>) {
         match self.definition(value) {
             Some(inst) => self.write_inst(inst, out),
-            None => {
-                drop(self.printer(out).typed_operand(Operand::Local(Local::new(value.index()))))
-            }
+            None => _ = self.printer(out).typed_operand(Operand::Local(Local::new(value.index()))),
         }
         out.push(b'\n');
     }

@@ -7,9 +7,11 @@ use crate::ir::attribute::{
     LOCATIONS, Payload, Place, denormal_environment, write_mask,
 };
 use crate::ir::changes;
+use crate::ir::constant::Const;
 use crate::ir::convention::Convention;
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
+use crate::ir::text::Symbol;
 use crate::ir::types::Type;
 
 const MAX_ALIGNMENT: u64 = 1 << 32;
@@ -22,6 +24,9 @@ const ALLOCATION_KINDS: [(&[u8], u64); 6] = [
     (b"zeroed", 16),
     (b"aligned", 32),
 ];
+
+/// The bits of `alloc`, `realloc` and `free`.
+const ALLOCATION_ACTIONS: u64 = 7;
 
 const CAPTURE_COMPONENTS: [(&[u8], u64); 4] =
     [(b"address", 3), (b"address_is_null", 1), (b"provenance", 12), (b"read_provenance", 4)];
@@ -50,7 +55,7 @@ impl Parser<'_> {
         let number = self.digits()?;
         self.expect(b'=')?;
         self.expect(b'{')?;
-        let mut list = self.attribute_groups.remove(&number).unwrap_or_default();
+        let mut list = Vec::new();
         self.append_attributes(Place::Function, true, &mut list)?;
         self.expect(b'}')?;
         require(!list.is_empty(), offset, "attribute group has no attributes")?;
@@ -69,11 +74,7 @@ impl Parser<'_> {
             match self.lexer.token {
                 Token::String => {
                     let key = self.symbol();
-                    let value = if self.eat(b'=') {
-                        self.string()?
-                    } else {
-                        crate::ir::text::Symbol::EMPTY
-                    };
+                    let value = if self.eat(b'=') { self.string()? } else { Symbol::EMPTY };
                     list.push(Attribute::String { key, value });
                 }
                 Token::AttributeGroup if place == Place::Function && !in_group => {
@@ -150,11 +151,23 @@ impl Parser<'_> {
             Kind::AllocSize | Kind::VScaleRange => {
                 let first: u32 = self.number()?;
                 let second = self.eat(b',').then(|| self.number::<u32>()).transpose()?;
+                require(
+                    kind != Kind::AllocSize || second != Some(first),
+                    offset,
+                    "the indices of allocsize must differ",
+                )?;
+                let is_valid_range = first.is_power_of_two()
+                    && second.is_none_or(|it| it == 0 || it.is_power_of_two() && it >= first);
+                require(
+                    kind != Kind::VScaleRange || is_valid_range,
+                    offset,
+                    "vscale_range takes rising powers of two",
+                )?;
                 let second = second.or((kind == Kind::VScaleRange).then_some(first));
                 let text = second.map_or(first.to_string(), |second| format!("{first},{second}"));
                 self.text_payload(text.as_bytes())
             }
-            Kind::AllocKind => self.allocation_kinds()?,
+            Kind::Allocator => self.allocation_kinds()?,
             Kind::Captures => self.captures()?,
             Kind::Initializes => self.initialized_ranges()?,
             Kind::DenormalFpEnv => self.denormal_modes()?,
@@ -220,7 +233,7 @@ impl Parser<'_> {
         Ok(Payload::Range(low, high))
     }
 
-    fn range_bound(&mut self, ty: Type) -> Result<crate::ir::Const> {
+    fn range_bound(&mut self, ty: Type) -> Result<Const> {
         let (offset, width) = (self.offset(), self.module.types.integer_width(ty));
         let Some(width) = width else { return invalid(offset, "the range must have integer type") };
         let value = self.big_integer()?;
@@ -245,13 +258,18 @@ impl Parser<'_> {
     }
 
     fn allocation_kinds(&mut self) -> Result<Payload> {
-        let (offset, mut mask) = (self.offset(), 0);
+        let (offset, mut mask) = (self.offset(), 0u64);
         for word in self.take(Token::String, "allockind value")?.split(|&byte| byte == b',') {
             match ALLOCATION_KINDS.iter().find(|(name, _)| *name == word) {
                 Some((_, bit)) => mask |= bit,
                 None => return invalid(offset, "unknown allockind"),
             }
         }
+        require(
+            (mask & ALLOCATION_ACTIONS).count_ones() == 1,
+            offset,
+            "allockind needs exactly one of alloc, realloc and free",
+        )?;
         let mut text = vec![b'"'];
         write_mask(mask, &ALLOCATION_KINDS, b",", &mut text);
         text.push(b'"');

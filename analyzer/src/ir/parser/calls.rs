@@ -28,8 +28,13 @@ impl Parser<'_> {
             sets.push(parser.attributes(Place::Parameter)?);
             parser.argument(ty)
         })?;
-        let is_allowed = !forwards_arguments || tail == Some(Tail::Must);
-        require(is_allowed, offset, "unexpected ellipsis in argument list for non-musttail call")?;
+        let must_forward =
+            tail == Some(Tail::Must) && self.scope.signature.is_some_and(|it| it.variadic);
+        require(
+            forwards_arguments == must_forward,
+            offset,
+            "just a musttail call in a varargs function ends in '...'",
+        )?;
         let (signature, result_type) = self.call_signature(written, &types, offset)?;
         let function = self.attributes(Place::Function)?;
         let parameters = self.module.attributes.intern_parameters(&sets);

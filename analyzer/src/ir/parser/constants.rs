@@ -187,9 +187,9 @@ impl Parser<'_> {
         let mut operands = self.list_until(b')', Self::typed_constant)?;
         let constants = &self.module.constants;
         let types = [ty, Type::I32, Type::I64, Type::POINTER, Type::POINTER];
-        let fits = |(&operand, ty): (&Const, Type)| {
-            constants.type_of(operand) == ty
-                && (self.module.types.is_pointer(ty) || constants.is_number(operand))
+        let fits = |(&operand, ty): (&Const, Type)| match self.module.types.is_pointer(ty) {
+            true => self.module.types.is_pointer(constants.type_of(operand)),
+            false => constants.type_of(operand) == ty && constants.is_number(operand),
         };
         let is_valid = (2..=types.len()).contains(&operands.len())
             && self.module.types.is_pointer(ty)

@@ -9,7 +9,7 @@ use crate::ir::debug_schema::{
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
 use crate::ir::metadata::{Metadata, NodeKind};
-use crate::ir::text::{Symbol, write_number};
+use crate::ir::text::{Symbol, parse_number, write_number};
 use crate::ir::{changes, dwarf};
 
 impl Parser<'_> {
@@ -27,7 +27,19 @@ impl Parser<'_> {
         let mut operands = self.debug_fields(schema, offset)?;
         let needs_distinct = match schema {
             Schema::Subprogram => self.merge_subprogram_flags(&mut operands),
-            _ => matches!(schema, Schema::CompileUnit | Schema::AssignId),
+            Schema::CompileUnit => {
+                let has = |name: &[u8]| {
+                    schema.field_index(name).is_some_and(|at| operands[at] != Metadata::Null)
+                };
+                require(
+                    has(b"language") != has(b"sourceLanguageName"),
+                    offset,
+                    "a compile unit needs exactly one language",
+                )?;
+                require(has(b"file"), offset, "'file' cannot be null")?;
+                true
+            }
+            _ => schema == Schema::AssignId,
         };
         if needs_distinct && !distinct {
             return invalid(offset, format!("missing 'distinct', required for this !{schema}"));
@@ -74,7 +86,13 @@ impl Parser<'_> {
         let word: &[u8] = match field.syntax {
             Syntax::Unsigned(bits) => self.unsigned_field(bits)?,
             Syntax::Size if is_number => self.unsigned_field(64)?,
-            Syntax::Signed | Syntax::Bound if is_number => self.take(Token::Integer, "integer")?,
+            Syntax::Bound if is_number => {
+                let fits = str::from_utf8(self.lexer.text)
+                    .is_ok_and(|digits| digits.parse::<i64>().is_ok());
+                require(fits, offset, "the value is too large for this field")?;
+                self.take(Token::Integer, "integer")?
+            }
+            Syntax::Signed if is_number => self.take(Token::Integer, "integer")?,
             Syntax::Signed => return self.expected("integer"),
             Syntax::Reference | Syntax::Size | Syntax::Bound => return self.metadata_or_null(),
             Syntax::References => {
@@ -93,16 +111,12 @@ impl Parser<'_> {
             Syntax::Boolean => return self.expected("'true' or 'false'"),
             Syntax::Dwarf(prefix) if is_number => {
                 let digits = self.lexer.text;
-                dwarf::name_of(prefix, self.number()?).map_or(digits, str::as_bytes)
+                dwarf::name_of(prefix, self.number::<u16>()?.into()).map_or(digits, str::as_bytes)
             }
             Syntax::Dwarf(prefix) => self.dwarf_name(prefix)?,
             Syntax::OneOf(names) => {
                 let position = || names.iter().position(|name| name.as_bytes() == self.word());
-                let index = if is_number {
-                    crate::ir::text::parse_number(self.lexer.text)
-                } else {
-                    position()
-                };
+                let index = if is_number { parse_number(self.lexer.text) } else { position() };
                 let Some(name) = index.and_then(|index| names.get(index)) else {
                     return self.expected(&format!("one of {}", names.join(", ")));
                 };

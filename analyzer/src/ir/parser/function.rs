@@ -13,7 +13,7 @@ use crate::ir::lexer::Token;
 use crate::ir::metadata::Metadata;
 use crate::ir::module::Global;
 use crate::ir::text::Spelling;
-use crate::ir::types::Type;
+use crate::ir::types::{Signature, Type};
 use crate::ir::typing::Argument;
 
 /// The local names of the function that is being read.
@@ -23,8 +23,8 @@ pub struct Scope {
     named: Vec<Option<Local>>,
     numbered: FxHashMap<u32, Local>,
     next_number: u32,
-    /// The function's result type, while its body is being read.
-    pub result: Option<Type>,
+    /// The function's type, while its body is being read.
+    pub signature: Option<Signature>,
 }
 
 impl Parser<'_> {
@@ -80,7 +80,7 @@ impl Parser<'_> {
             return self.constant(ty).map(Operand::Constant);
         }
         let offset = self.offset();
-        require(self.scope.result.is_some(), offset, "invalid use of function-local name")?;
+        require(self.scope.signature.is_some(), offset, "invalid use of function-local name")?;
         let spelling = self.spelling()?;
         self.mention(spelling, ty, offset).map(Operand::Local)
     }
@@ -128,7 +128,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn function_body(&mut self, function: Global) -> Result<()> {
-        self.scope.result = self.module.signature_of(function).map(|signature| signature.result);
+        self.scope.signature = self.module.signature_of(function);
         self.expect(b'{')?;
         require(!self.at(b'}'), self.offset(), "function body requires at least one basic block")?;
         self.body.reserve_for_small_function();
@@ -154,10 +154,10 @@ impl Parser<'_> {
         for local in body.locals.iter() {
             match local.printed {
                 Spelling::Named(name) => self.scope.named[name.index()] = None,
-                Spelling::Numbered(number) => drop(self.scope.numbered.remove(&number)),
+                Spelling::Numbered(number) => _ = self.scope.numbered.remove(&number),
             }
         }
-        (self.scope.next_number, self.scope.result) = (0, None);
+        (self.scope.next_number, self.scope.signature) = (0, None);
         if is_definition {
             body.renumber();
             self.module.globals[function].body = Some(Box::new(body));

@@ -12,7 +12,7 @@ use crate::ir::lexer::Token;
 use crate::ir::module::{
     Clause, ClauseValue, Global, GlobalKind, Linkage, Qualifiers, Storage, Visibility,
 };
-use crate::ir::text::Spelling;
+use crate::ir::text::{Spelling, Symbol};
 use crate::ir::types::Type;
 
 const CODE_MODELS: [&[u8]; 5] = [b"tiny", b"small", b"kernel", b"medium", b"large"];
@@ -42,8 +42,7 @@ impl Parser<'_> {
 
     /// Creates a global, or completes the one that earlier text mentions.
     fn define_global(&mut self, spelling: Spelling, pointer: Type, offset: u32) -> Result<Global> {
-        let written =
-            Some(spelling).filter(|it| *it != Spelling::Named(crate::ir::text::Symbol::EMPTY));
+        let written = Some(spelling).filter(|it| *it != Spelling::Named(Symbol::EMPTY));
         let spelling = claim_number(&mut self.next_global_number, written, offset)?;
         let module = &mut *self.module;
         let known = module.global_names.get(&spelling).copied();
@@ -176,7 +175,7 @@ impl Parser<'_> {
             }
             _ => ClauseValue::None,
         };
-        if !matches!(value, ClauseValue::Text(crate::ir::text::Symbol::EMPTY)) {
+        if !matches!(value, ClauseValue::Text(Symbol::EMPTY)) {
             self.module.globals[global].set_clause(clause, value);
         }
         Ok(())

@@ -238,7 +238,9 @@ impl Parser<'_> {
         match opcode {
             Opcode::Ret => {
                 let ty = self.type_or_void()?;
-                if let Some(result) = self.scope.result.filter(|&result| result != ty) {
+                if let Some(result) =
+                    self.scope.signature.map(|it| it.result).filter(|&result| result != ty)
+                {
                     let result = self.module.type_name(result);
                     return invalid(
                         offset,
@@ -312,7 +314,7 @@ impl Parser<'_> {
         self.operand(Type::TOKEN)?;
         match opcode {
             Opcode::CatchRet => self.expect_word("to").and_then(|()| self.label_operand())?,
-            Opcode::CleanupRet => drop(self.unwind_target()?),
+            Opcode::CleanupRet => _ = self.unwind_target()?,
             Opcode::CatchSwitch => {
                 let handlers = self.body.operands.len();
                 self.label_list()?;

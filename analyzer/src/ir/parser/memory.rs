@@ -7,6 +7,7 @@ use crate::ir::instruction::{
     Alignment, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Ordering, Update,
 };
 use crate::ir::keyword::Keyword;
+use crate::ir::layout::Extent;
 use crate::ir::text::Symbol;
 use crate::ir::types::Type;
 
@@ -24,9 +25,7 @@ impl Parser<'_> {
     pub(super) fn allocation(&mut self, instruction: &mut Instruction) -> Result<Type> {
         self.ordered_flags(&[Flags::INALLOCA, Flags::SWIFTERROR], instruction);
         let (offset, ty) = (self.offset(), self.ty()?);
-        let Some(extent) = self.module.extent(ty) else {
-            return invalid(offset, "cannot allocate an unsized type");
-        };
+
         let mut continues = self.continues();
         if continues && !matches!(self.word(), b"align" | b"addrspace") {
             let (count, _) = self.typed_operand()?;
@@ -36,14 +35,15 @@ impl Parser<'_> {
         } else {
             self.body.operands.push(Operand::Constant(self.module.make_integer(Type::I32, 1)));
         }
-        let mut bytes = extent.alignments.preferred;
+        let mut bytes = self.module.extent(ty).map(|extent| extent.alignments.preferred);
         if continues && self.eat_word("align") {
-            bytes = self.alignment()?;
+            bytes = Some(self.alignment()?);
             continues = self.continues();
         }
         if continues && self.word() != b"addrspace" {
             return self.expected("metadata or 'addrspace'");
         }
+        let Some(bytes) = bytes else { return invalid(offset, "cannot allocate an unsized type") };
         let space = if continues { self.address_space(0)? } else { 0 };
         instruction.detail = Detail::Allocation { ty, alignment: Alignment::at_least(bytes) };
         Ok(self.module.types.pointer(space))
@@ -66,9 +66,6 @@ impl Parser<'_> {
             self.orderings(opcode, &mut access)?;
         }
         if let Some(ty) = accessed {
-            let Some(extent) = self.module.extent(ty) else {
-                return invalid(offset, "accessing unsized types is not allowed");
-            };
             let mut bytes = None;
             while self.continues() {
                 self.expect_word("align")?;
@@ -80,9 +77,13 @@ impl Parser<'_> {
                 offset,
                 "an atomic access needs an explicit alignment",
             )?;
-            let default =
-                if is_plain_opcode { extent.alignments.required } else { extent.stored_bytes() };
-            access.alignment = Alignment::at_least(bytes.unwrap_or(default));
+            let default = |extent: Extent| {
+                if is_plain_opcode { extent.alignments.required } else { extent.stored_bytes() }
+            };
+            // The verifier refuses an unsized type, as only then are all structures known.
+            access.alignment = Alignment::at_least(
+                bytes.or_else(|| self.module.extent(ty).map(default)).unwrap_or(1),
+            );
         }
         instruction.detail = Detail::Access(access);
         Ok(match (opcode, accessed) {

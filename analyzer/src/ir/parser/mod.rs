@@ -208,6 +208,14 @@ impl<'a> Parser<'a> {
             Token::LocalNumber | Token::GlobalNumber | Token::NumberLabel => {
                 Ok(Spelling::Numbered(self.digits()?))
             }
+            _ if !self.lexer.is_quoted() => {
+                let name = self.module.symbols.intern(self.lexer.text);
+                self.lexer.advance();
+                Ok(Spelling::Named(name))
+            }
+            _ if unescape(self.lexer.text).contains(&0) => {
+                invalid(self.offset(), "NUL character is not allowed in names")
+            }
             _ => Ok(Spelling::Named(self.symbol())),
         }
     }

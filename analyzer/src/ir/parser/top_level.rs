@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Parser, invalid, require};
 use crate::error::{Fault, Result, poll};
+use crate::id::Id;
 use crate::ir::attribute::{Attribute, AttributeSet, Kind, Payload};
 use crate::ir::changes;
 use crate::ir::constant::Const;
@@ -13,6 +14,7 @@ use crate::ir::lexer::Token;
 use crate::ir::metadata::NodeKind;
 use crate::ir::module::{Clause, ClauseValue, GlobalKind, Module};
 use crate::ir::text::{Spelling, Symbol, unescape, write_quoted};
+use crate::ir::types::Type;
 use crate::target::Triple;
 
 /// Mentions of things that may be defined later, with their offsets.
@@ -182,7 +184,7 @@ impl Parser<'_> {
     pub(super) fn use_list_order(&mut self) -> Result<()> {
         let offset = self.offset();
         if self.eat_word("uselistorder_bb") {
-            self.constant(crate::ir::types::Type::POINTER)?;
+            self.constant(Type::POINTER)?;
             self.expect(b',')?;
             self.take(Token::LocalName, "basic block name")?;
         } else {
@@ -219,7 +221,9 @@ impl Parser<'_> {
         let module = &mut *self.module;
         for global in module.globals.ids() {
             let mut set = resolve(module, module.globals[global].attributes.function);
-            if let Some(Payload::Number(bytes)) = module.attributes.get(set, Kind::Align) {
+            if let Some(Payload::Number(bytes)) = module.attributes.get(set, Kind::Align)
+                && module.is_function(global)
+            {
                 module.globals[global].set_clause(Clause::Align, ClauseValue::Number(bytes));
                 let is_kept = |it: &Attribute| !matches!(it, Attribute::Keyword(Kind::Align, _));
                 set = module.edit_attributes(set, |list| list.retain(is_kept));
@@ -251,7 +255,7 @@ impl Parser<'_> {
                 return invalid(offset, "blockaddress must name a block of a defined function");
             };
             require(
-                crate::id::Id::index(block) != 0,
+                block.index() != 0,
                 offset,
                 "blockaddress may not be used with the entry block",
             )?;

@@ -1,6 +1,7 @@
 //! Metadata.
 
 use super::Printer;
+use crate::ir::MAX_NESTING;
 use crate::ir::debug_schema::{Field, Schema, Syntax};
 use crate::ir::instruction::Operand;
 use crate::ir::metadata::{Attachment, Metadata, Node, NodeKind};
@@ -31,6 +32,12 @@ impl Printer<'_> {
         match (self.module.nodes.data[node].kind, self.node_number(node)) {
             (_, Some(number)) => self.put("!").number(number),
             (NodeKind::Expression | NodeKind::ArgumentList, None) => self.node(node),
+            // MIR writes locations inline. The limit stops one that is inlined at itself.
+            (NodeKind::Debug(Schema::Location), None) if self.inline_depth < MAX_NESTING => {
+                self.inline_depth += 1;
+                self.node(node).inline_depth -= 1;
+                self
+            }
             // Only MIR can mention such a node, and LLVM shows its address there.
             _ => self.put("<badref>"),
         }
@@ -59,6 +66,9 @@ impl Printer<'_> {
         let is_printed = |&(field, &value): &(&Field, &Metadata)| match field.name {
             _ if value != Metadata::Null || field.is_always_printed => true,
             "virtualIndex" => memchr::memmem::find(text("spFlags"), b"Virtual").is_some(),
+            "ptrAuthIsAddressDiscriminated"
+            | "ptrAuthIsaPointer"
+            | "ptrAuthAuthenticatesNullValues" => !text("ptrAuthKey").is_empty(),
             _ => false,
         };
         let fields = schema.fields().iter().zip(module.nodes.operands_of(node)).filter(is_printed);

@@ -26,6 +26,7 @@ pub struct Printer<'a> {
     numbers_all_nodes: bool,
     /// Structures keep the numbers of the source, as the module is not yet complete.
     is_for_message: bool,
+    inline_depth: usize,
     out: &'a mut Vec<u8>,
 }
 
@@ -38,6 +39,7 @@ impl<'a> Printer<'a> {
             numbering: None,
             numbers_all_nodes: false,
             is_for_message: false,
+            inline_depth: 0,
             out,
         }
     }

@@ -10,9 +10,11 @@ use crate::graph::{Block, Graph};
 use crate::id::Id;
 use crate::ir::attribute::Attribute;
 use crate::ir::changes;
+use crate::ir::constant::ConstData;
 use crate::ir::instruction::Body;
+use crate::ir::intrinsic::Intrinsic;
 use crate::ir::module::{Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module};
-use crate::ir::text::{Spelling, write_name, write_quoted};
+use crate::ir::text::{Spelling, write_name, write_number, write_quoted};
 
 /// Where the comment that lists a block's predecessors starts.
 const PREDECESSORS_COLUMN: usize = 50;
@@ -156,7 +158,7 @@ impl Printer<'_> {
                 let is_alias = matches!(data.kind, GlobalKind::Alias(_));
                 self.put(if is_alias { "alias " } else { "ifunc " }).ty(data.value_type).put(", ");
                 match module.constants[target] {
-                    crate::ir::constant::ConstData::Expression(_) => self.constant(target),
+                    ConstData::Expression(_) => self.constant(target),
                     _ => self.typed_constant(target),
                 };
             }
@@ -202,6 +204,14 @@ impl Printer<'_> {
                 .fold(&mut *self, |this, &attribute| this.put(" ").attribute(attribute, false))
                 .put("\n");
         }
+        let is_unknown = data.has_reserved_name
+            && data.intrinsic.is_none()
+            && !Intrinsic::is_of_other_target(module.global_name(function))
+            && Intrinsic::find(module.global_name(function), module.dialect).is_none();
+        self.put_if(
+            is_unknown && module.dialect.has(changes::UNKNOWN_INTRINSICS_ARE_MARKED),
+            "; Unknown intrinsic\n",
+        );
         self.body = data.body.as_deref();
         let Some(body) = self.body else {
             self.put("declare")
@@ -249,7 +259,7 @@ impl Printer<'_> {
         let (is_entry, start) = (block.index() == 0, self.out.len() + 1);
         match body.locals[body.blocks[block].label].printed {
             Spelling::Numbered(_) if is_entry => return self,
-            Spelling::Numbered(number) => drop(self.put("\n").number(number)),
+            Spelling::Numbered(number) => write_number(number.into(), self.put("\n").out),
             Spelling::Named(name) => write_name(&self.module.symbols[name], self.put("\n").out),
         }
         self.put(":");

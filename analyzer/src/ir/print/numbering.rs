@@ -271,7 +271,11 @@ impl<'a> TypeWalk<'a> {
     fn add_body(&mut self, body: &Body) {
         for instruction in &body.instructions {
             self.add_type(instruction.ty);
-            for operand in body.operands_of(instruction) {
+            let records = body
+                .records_of(instruction)
+                .iter()
+                .flat_map(|it| &body.operands[it.operands.range()]);
+            for operand in body.operands_of(instruction).iter().chain(records) {
                 match *operand {
                     Operand::Constant(constant) => self.add_constant(constant),
                     Operand::Metadata(metadata) => self.add_metadata(metadata),
@@ -329,7 +333,7 @@ impl<'a> TypeWalk<'a> {
         while let Some(ty) = stack.pop() {
             match self.module.types[ty] {
                 TypeData::Named(Spelling::Named(_)) => self.found.named.push(ty),
-                TypeData::Named(Spelling::Numbered(_)) => drop(self.found.unnamed.add(ty)),
+                TypeData::Named(Spelling::Numbered(_)) => _ = self.found.unnamed.add(ty),
                 _ => {}
             }
             stack.extend(self.module.types.parts(ty).rev().filter(|&part| self.types.insert(part)));

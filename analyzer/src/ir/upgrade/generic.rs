@@ -3,9 +3,9 @@
 use super::rewrite::{Plan, Rewrite};
 use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
 use crate::ir::changes;
-use crate::ir::instruction::{Opcode, Operand, RecordKind};
+use crate::ir::instruction::{Detail, Opcode, Operand, RecordKind};
 use crate::ir::keyword::Keyword;
-use crate::ir::module::Module;
+use crate::ir::module::{Global, Module};
 use crate::ir::types::{Signature, Type};
 
 /// Prefixes of old names, with the intrinsics that took their place.
@@ -50,6 +50,7 @@ pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
             Plan::expand(masked_access)
         }
         ("convert", "to" | "from", "fp16", 1) if of_23 => Plan::expand(half_conversion),
+        ("lifetime", "start" | "end", "i64", 1) if of_23 => Plan::expand(|_, _| Some(())),
         ("stackprotectorcheck", "", _, _) => Plan::expand(|_, _| Some(())),
         ("vector", "splice", side, 3) if of_22 && !matches!(side, "left" | "right") => {
             Plan::expand(splice)
@@ -61,6 +62,26 @@ pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
         ("experimental", ..) if name.starts_with("experimental.vector.extract.last.active") => None,
         _ => Plan::rename(RENAMED.iter().find(|(old, _)| name.starts_with(old))?.1),
     }
+}
+
+/// The name and type of the intrinsic that is declared for an old one, even if nothing calls it.
+pub fn successor(module: &mut Module, old: Global, ty: Type) -> Option<(String, Type)> {
+    let signature = module.types.signature(ty)?;
+    let mut parameters = module.types.lists[signature.parameters].to_vec();
+    let mut parts = str::from_utf8(module.global_name(old)).ok()?.split('.').skip(1);
+    let (family, operation) = (parts.next()?, parts.next()?);
+    let (suffix, dropped) = match (family, operation) {
+        ("lifetime", _) if module.dialect.has(changes::LIFETIME_UPGRADE_DECLARES_I64) => {
+            (".i64", 1)
+        }
+        ("lifetime", _) => ("", 0),
+        ("masked", "load" | "gather") => ("", 1),
+        ("masked", _) => ("", 2),
+        _ => return None,
+    };
+    let name = format!("{family}.{operation}{suffix}");
+    (parameters.len() > 1).then(|| parameters.remove(dropped))?;
+    Some((name, module.types.function(signature.result, &parameters, false)))
 }
 
 /// Adds zero arguments, up to `count` in all.
@@ -125,9 +146,7 @@ fn lifetime_marker(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
     const MAX_CASTS: usize = 32;
     let name = if name.starts_with("lifetime.start") { "lifetime.start" } else { "lifetime.end" };
     let mut pointer = call.argument(1)?;
-    let declared_for =
-        if call.module().dialect.has(changes::LIFETIME_UPGRADE_DECLARES_I64) { 0 } else { 1 };
-    call.declare(name, Type::VOID, &[call.argument(declared_for)?]);
+
     for _ in 0..MAX_CASTS {
         let Some((opcode, operands)) = call.producer_of(pointer) else { break };
         let operands = operands.to_vec();
@@ -152,8 +171,7 @@ pub fn half_conversion(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
         true => [Opcode::FpTrunc, Opcode::BitCast],
         false => [Opcode::BitCast, Opcode::FpExt],
     };
-    let half =
-        call.emit(first, Type::HALF, &[call.argument(0)?], crate::ir::instruction::Detail::None);
+    let half = call.emit(first, Type::HALF, &[call.argument(0)?], Detail::None);
     call.cast(second, half, call.old.ty).map(drop)
 }
 

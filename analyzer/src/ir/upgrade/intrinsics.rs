@@ -17,7 +17,7 @@ use crate::ir::intrinsic::Intrinsic;
 use crate::ir::module::{Global, GlobalKind, Module};
 use crate::ir::parser::Parser;
 use crate::ir::text::Spelling;
-use crate::ir::types::{Signature, Type};
+use crate::ir::types::{Signature, Type, TypeData};
 
 /// A call, as its function and its index there.
 type Site = (Global, usize);
@@ -118,6 +118,7 @@ impl Upgrader<'_> {
             let callee = match (proper, plan) {
                 (Some(callee), _) => callee,
                 (None, Some(plan)) => {
+                    self.declare_ahead(&plan, global, ty, offset);
                     self.apply(&plan, global, site)?;
                     continue;
                 }
@@ -145,9 +146,7 @@ impl Upgrader<'_> {
             (self.module.globals[global].value_type, self.module.globals[global].offset);
         if let Some(plan) = self.plan(global, ty) {
             self.module.globals[global].kind = GlobalKind::Missing;
-            if let Plan::Rename(name) = &plan {
-                self.declare_named(name, ty, offset);
-            }
+            self.declare_ahead(&plan, global, ty, offset);
             return self
                 .take_sites(global)
                 .into_iter()
@@ -172,6 +171,19 @@ impl Upgrader<'_> {
         Ok(())
     }
 
+    /// Adds the declaration that LLVM makes before it looks at any call.
+    fn declare_ahead(&mut self, plan: &Plan, old: Global, ty: Type, offset: u32) -> Option<Global> {
+        if let Plan::Rename(name) = plan {
+            return self.declare_named(name, ty, offset);
+        }
+        let (name, ty) = generic::successor(self.module, old, ty)?;
+        let is_misfit = name.starts_with("lifetime") && name.ends_with(".i64");
+        if is_misfit {
+            return Some(self.function_named(format!("llvm.{name}").as_bytes(), ty, offset));
+        }
+        self.declare_named(&name, ty, offset)
+    }
+
     /// A declaration that its intrinsic does not fit is an error only if something calls it.
     fn check_mismatch(&mut self, global: Global, intrinsic: Intrinsic) -> Result<()> {
         let is_called = !self.take_sites(global).is_empty();
@@ -180,8 +192,7 @@ impl Upgrader<'_> {
             self.module.signature_of(global).map_or(Type::VOID, |signature| signature.result);
         let message = format!("intrinsic 'llvm.{}' has an incorrect signature", intrinsic.name());
         let has_outdated_result = self.module.types.fields(result).is_some_and(|fields| {
-            fields.packed
-                || matches!(self.module.types[result], crate::ir::types::TypeData::Named(_))
+            fields.packed || matches!(self.module.types[result], TypeData::Named(_))
         });
         if has_outdated_result {
             let message = "cannot upgrade an intrinsic that returns a named or packed struct";

@@ -1,12 +1,8 @@
-//! Upgrades of metadata: old alias tags, module flags, and debug information without a version.
+//! Upgrades of metadata: old alias tags and module flags.
 
-use crate::ir::debug_schema::Schema;
-use crate::ir::instruction::Span;
-use crate::ir::metadata::{Attachment, Metadata, Node, NodeKind};
+use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::module::Module;
 use crate::ir::types::Type;
-
-const DEBUG_INFO_VERSION: u64 = 3;
 
 /// A `!tbaa` that names only a type becomes an access to that type at offset 0.
 pub fn upgrade_type_tags(module: &mut Module) {
@@ -52,62 +48,4 @@ pub fn upgrade_flags(module: &mut Module) {
         module.nodes.operands[first] =
             Metadata::Constant(module.make_integer(Type::I32, behaviour as i64));
     }
-}
-
-/// LLVM drops all debug information, with a warning, unless the module states the right version.
-pub fn strip_outdated_debug_info(module: &mut Module, source_name: &str) {
-    let version =
-        module.flag("Debug Info Version").and_then(|it| module.metadata_number(it)).unwrap_or(0);
-    if version != DEBUG_INFO_VERSION && strip_debug_info(module) {
-        module.notes += &format!(
-            "warning: ignoring debug info with an invalid version ({version}) in {source_name}\n"
-        );
-    }
-}
-
-/// Says whether there was any.
-fn strip_debug_info(module: &mut Module) -> bool {
-    let (symbols, named_before) = (&module.symbols, module.nodes.named.len());
-    module.nodes.named.retain(|(name, _)| {
-        !symbols[*name].starts_with(b"llvm.dbg.") && symbols[*name] != *b"llvm.gcov"
-    });
-    let mut found = module.nodes.named.len() < named_before;
-    for global in module.globals.ids() {
-        let attachments = &mut module.globals[global].attachments;
-        found |= attachments.extract_if(.., |it| symbols[it.kind.name] == *b"dbg").count() > 0;
-    }
-    module.edit_bodies(|module, _, body| {
-        let old = std::mem::take(&mut body.attachments);
-        for instruction in &mut body.instructions {
-            let mut is_kept = |it: &&Attachment| match &module.symbols[it.kind.name] {
-                b"dbg" => {
-                    found = true;
-                    false
-                }
-                b"DIAssignID" | b"heapallocsite" => false,
-                b"llvm.loop" => strip_loop_locations(module, it.node),
-                _ => true,
-            };
-            let kept = old[instruction.attachments.range()].iter().filter(&mut is_kept).copied();
-            instruction.attachments = Span::append(&mut body.attachments, kept);
-            instruction.records = Span::default();
-        }
-    });
-    found
-}
-
-/// Says whether the loop has anything to say besides where it is.
-fn strip_loop_locations(module: &mut Module, node: Node) -> bool {
-    let nodes = &mut module.nodes;
-    let is_location =
-        |it: &Metadata| it.node().and_then(|it| nodes.schema(it)) == Some(Schema::Location);
-    let (locations, rest): (Vec<Metadata>, _) =
-        nodes.operands_of(node).iter().copied().partition(is_location);
-    if !locations.is_empty() && rest.len() <= 1 {
-        return false;
-    }
-    if !locations.is_empty() {
-        nodes.data[node].operands = Span::append(&mut nodes.operands, rest);
-    }
-    true
 }

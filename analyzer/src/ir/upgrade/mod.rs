@@ -1,23 +1,24 @@
 //! What LLVM changes in a module as it reads it.
 
 mod amdgpu;
+mod debug_info;
 mod generic;
 mod intrinsics;
 mod metadata;
 mod nvvm;
 mod rewrite;
 
-use super::attribute::AttributeSet;
 use super::module::{Global, GlobalKind, Module};
 use crate::error::Result;
 use crate::frontend::Context;
 use crate::target::TargetOptions;
 
 pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
+    debug_info::refuse_mixed_forms(module)?;
     intrinsics::upgrade_intrinsics(module, context)?;
     if module.nodes.data.len() > 0 {
         metadata::upgrade_type_tags(module);
-        metadata::strip_outdated_debug_info(module, context.source_name);
+        debug_info::strip_if_unusable(module, context.source_name);
         metadata::upgrade_flags(module);
         nvvm::upgrade_annotations(module);
         module.nodes.merge_equal();
@@ -31,7 +32,7 @@ impl Module {
         if self.globals[function].kind != GlobalKind::Function {
             return;
         }
-        let mut set: AttributeSet = self.globals[function].attributes.function;
+        let mut set = self.globals[function].attributes.function;
         if !options.cpu.is_empty() && self.string_in(set, "target-cpu").is_none() {
             set = self.with_string(set, b"target-cpu", options.cpu.as_bytes());
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::generic::{half_conversion, with_defaults};
 use super::rewrite::{Plan, Rewrite};
-use crate::ir::attribute::{Attribute, Kind, Payload};
+use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
 use crate::ir::changes;
 use crate::ir::convention::Convention;
 use crate::ir::float::FloatKind;
@@ -16,7 +16,7 @@ use crate::ir::keyword::Keyword;
 use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::module::{Global, GlobalKind, Module};
 use crate::ir::text::Symbol;
-use crate::ir::types::{Signature, Type, TypeData};
+use crate::ir::types::{Lanes, Signature, Type, TypeData};
 
 const SHARED: u32 = 3;
 
@@ -106,13 +106,17 @@ fn convert_types(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
     let signature = module.types.signature(ty)?;
     let opcode = if name.contains("bf16") { Opcode::BitCast } else { Opcode::AddrSpaceCast };
     let mut arguments = Vec::new();
-    for (index, ty) in module.types.lists[signature.parameters].to_vec().into_iter().enumerate() {
+    let types = module.types.lists[signature.parameters].to_vec();
+    for (index, ty) in types.into_iter().enumerate() {
         arguments.push(match call.argument(index) {
             Some(argument) => call.cast(opcode, argument, ty)?,
             None => call.integer(ty, 0),
         });
     }
     let result = call.call(name, signature.result, &arguments)?;
+    if opcode == Opcode::AddrSpaceCast && signature.result != Type::VOID {
+        call.pass_name_to_latest();
+    }
     call.cast(opcode, result, call.old.ty).map(drop)
 }
 
@@ -156,7 +160,7 @@ fn absolute_value(call: &mut Rewrite<'_, '_>, _: &str) -> Option<()> {
 fn bfloat_absolute_value(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
     let types = &mut call.module().types;
     let bfloat = types.intern(TypeData::Float(FloatKind::BFloat));
-    let pair = crate::ir::types::Lanes { count: 2, scalable: false };
+    let pair = Lanes { count: 2, scalable: false };
     let ty = types.widen(bfloat, name.ends_with("x2").then_some(pair));
     let value = call.cast(Opcode::BitCast, call.argument(0)?, ty)?;
     let result = call.call("nvvm.fabs", ty, &[value])?;
@@ -317,7 +321,6 @@ fn add_at_position(
     let set = sets.get_mut(usize::try_from(position).ok()?)?;
     *set = module.edit_attributes(*set, |list| list.push(attribute));
     let parameters = module.attributes.intern_parameters(&sets[1..]);
-    module.globals[function].attributes =
-        crate::ir::attribute::Attributes { result: sets[0], parameters, ..attributes };
+    module.globals[function].attributes = Attributes { result: sets[0], parameters, ..attributes };
     Some(())
 }

@@ -10,7 +10,7 @@ use crate::ir::instruction::{
     Operand, Ordering, Predicate, Record, RecordKind, Span, Update,
 };
 use crate::ir::metadata::{Attachment, Metadata, NodeKind};
-use crate::ir::module::Module;
+use crate::ir::module::{Global, Module};
 use crate::ir::text::{Spelling, Symbols};
 use crate::ir::types::Type;
 
@@ -127,6 +127,15 @@ impl<'a, 'u> Rewrite<'a, 'u> {
         self.edit.keeps_name = true;
     }
 
+    /// Gives the old result's name to the latest result, though that is not the final one.
+    pub fn pass_name_to_latest(&mut self) {
+        if let (Some(old), Some(new)) =
+            (self.old.result, self.edit.instructions.last().and_then(|it| it.result))
+        {
+            self.body.locals[new].printed = self.body.locals[old].printed;
+        }
+    }
+
     pub fn forget_name(&mut self) {
         self.edit.keeps_name = false;
     }
@@ -180,6 +189,10 @@ impl<'a, 'u> Rewrite<'a, 'u> {
     }
 
     pub fn compare_with_zero(&mut self, predicate: Predicate, value: Operand) -> Operand {
+        let known = value.constant().and_then(|it| self.module().constants.integer(it));
+        if let (Predicate::Ne, Some(number)) = (predicate, known) {
+            return self.integer(Type::I1, (number != 0).into());
+        }
         let zero = self.integer(self.type_of(value), 0);
         self.emit(Opcode::ICmp, Type::I1, &[value, zero], Detail::Compare(predicate))
     }
@@ -199,12 +212,7 @@ impl<'a, 'u> Rewrite<'a, 'u> {
         Some(self.emit(Opcode::Call, result, &[&[address], arguments].concat(), Detail::Call(site)))
     }
 
-    pub fn declare(
-        &mut self,
-        name: &str,
-        result: Type,
-        arguments: &[Operand],
-    ) -> Option<crate::ir::Global> {
+    fn declare(&mut self, name: &str, result: Type, arguments: &[Operand]) -> Option<Global> {
         let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let signature = self.module().types.function(result, &types, false);
         self.upgrader.declare_named(name, signature, self.old.offset)
@@ -262,6 +270,9 @@ impl<'a, 'u> Rewrite<'a, 'u> {
 pub fn splice(body: &mut Body, mut edits: Vec<Edit>, symbols: &mut Symbols) {
     let mut names = Names::of(body);
     for edit in &mut edits {
+        if let Some(old) = body.instructions[edit.index].result.filter(|_| !edit.keeps_name) {
+            names.taken.remove(&body.locals[old].printed);
+        }
         edit.instructions
             .iter()
             .filter_map(|it| it.result)

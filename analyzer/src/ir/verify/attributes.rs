@@ -2,12 +2,14 @@
 
 use super::{Verdict, ensure};
 use crate::ir::attribute::{Attribute, AttributeSet, Attributes, Kind, Payload};
+use crate::ir::changes;
 use crate::ir::module::Module;
 use crate::ir::text::parse_number;
 use crate::ir::types::{Type, TypeData};
 
 /// Of each group, a value or a function may have only one.
-const EXCLUSIVE: [&[Kind]; 8] = [
+const EXCLUSIVE: [&[Kind]; 9] = [
+    &[Kind::SanitizeRealtime, Kind::SanitizeBlocking],
     &[Kind::ByVal, Kind::InAlloca, Kind::Preallocated, Kind::InReg, Kind::Nest, Kind::ByRef],
     &[Kind::ByVal, Kind::InAlloca, Kind::Preallocated, Kind::StructRet, Kind::Nest, Kind::ByRef],
     &[Kind::ReadNone, Kind::ReadOnly, Kind::WriteOnly],
@@ -165,6 +167,9 @@ impl Module {
                         )
                     })
                 }
+                b"target-features" if self.dialect.has(changes::FEATURES_NEED_SIGNS) => value
+                    .split(|&byte| byte == b',')
+                    .all(|feature| matches!(feature, [] | [b'+' | b'-', ..])),
                 _ => !BOOLEAN_STRINGS.contains(&key) || matches!(value, b"" | b"true" | b"false"),
             };
             ensure(is_valid, "invalid value for a string attribute")?;

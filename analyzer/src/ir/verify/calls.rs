@@ -1,26 +1,34 @@
 //! Rules about calls: conventions, immediate arguments, inline assembly and convergence tokens.
 
-use super::{Subject, Verdict, ensure};
+use super::{Subject, Verdict, at, ensure};
+use crate::error::Result;
 use crate::ir::attribute::{Kind, Payload};
 use crate::ir::constant::InlineAsm;
 use crate::ir::constraints::{Constraint, Role};
 use crate::ir::convention::Convention;
-use crate::ir::instruction::{Call, Instruction, Opcode, Operand, Tail};
+use crate::ir::instruction::{Bundle, Call, Instruction, Opcode, Operand, Tail};
 use crate::ir::module::{GlobalData, GlobalKind};
+use crate::ir::text::parse_number;
 use crate::ir::types::{Type, TypeData};
 
 impl Subject<'_> {
     pub(super) fn call(&self, instruction: &Instruction, call: &Call, index: usize) -> Verdict {
         let (module, arguments) = (self.module, self.body.arguments_of(instruction));
         ensure(call.convention.is_callable(), "calling convention does not permit calls")?;
-        module.verify_attributes(
-            call.attributes,
-            instruction.ty,
-            arguments.iter().map(|&it| self.type_of(it)),
-        )?;
+        let types = arguments.iter().map(|&it| self.type_of(it));
+        if module.called_intrinsic(instruction, self.body) != Some("experimental.gc.statepoint") {
+            module.verify_attributes(call.attributes, instruction.ty, types)?;
+        }
         let callee = module.callee(instruction, self.body);
+        let named =
+            module.called_global(instruction, self.body).map(|global| &module.globals[global]);
+        ensure(
+            !module.attributes.has(call.attributes.function, Kind::Align),
+            "'align' does not apply to a call",
+        )?;
+        self.unique_bundles(call)?;
         if module.attributes.has(call.attributes.function, Kind::Speculatable) {
-            let agrees = callee.is_some_and(|it| {
+            let agrees = named.is_some_and(|it| {
                 module.attributes.has(it.attributes.function, Kind::Speculatable)
             });
             ensure(agrees, "'speculatable' may not apply to a call site alone")?;
@@ -33,8 +41,7 @@ impl Subject<'_> {
         if let Some(asm) = module.inline_asm(instruction, self.body) {
             return self.inline_asm(instruction, call, asm);
         }
-        let named =
-            module.called_global(instruction, self.body).map(|global| &module.globals[global]);
+
         if named.is_some_and(|it| it.has_reserved_name && !it.is_data()) {
             let callee = callee.filter(|it| it.kind == GlobalKind::Function);
             let callee = callee.ok_or("intrinsic called with incompatible signature")?;
@@ -47,7 +54,10 @@ impl Subject<'_> {
             "callbr is only for inline assembly and intrinsics",
         )?;
         let is_special = |&it: &Operand| matches!(self.type_of(it), Type::METADATA | Type::TOKEN);
-        ensure(!arguments.iter().any(is_special), "only an intrinsic takes metadata or tokens")
+        ensure(
+            instruction.ty != Type::TOKEN && !arguments.iter().any(is_special),
+            "only an intrinsic deals in metadata or tokens",
+        )
     }
 
     fn immediates(
@@ -82,6 +92,63 @@ impl Subject<'_> {
         Ok(())
     }
 
+    fn unique_bundles(&self, call: &Call) -> Verdict {
+        const UNIQUE: [&[u8]; 7] = [
+            b"deopt",
+            b"funclet",
+            b"gc-live",
+            b"gc-transition",
+            b"kcfi",
+            b"preallocated",
+            b"ptrauth",
+        ];
+        let bundles = &self.body.bundles[call.bundles.range()];
+        let count =
+            |tag: &[u8]| bundles.iter().filter(|it| self.module.symbols[it.tag] == *tag).count();
+        ensure(
+            bundles.len() < 2 || UNIQUE.iter().all(|tag| count(tag) < 2),
+            "this operand bundle may appear only once",
+        )
+    }
+
+    /// Convergent calls either all have tokens or none does, and a token's own call comes first.
+    pub(super) fn convergence_control(&self) -> Result<()> {
+        let (module, body) = (self.module, self.body);
+        let control = |it: &Instruction| {
+            module.called_intrinsic(it, body)?.strip_prefix("experimental.convergence.")
+        };
+        if body.bundles.is_empty() && body.instructions.iter().all(|it| it.ty != Type::TOKEN) {
+            return Ok(());
+        }
+        let mut is_controlled = None;
+        for block in body.blocks.ids() {
+            let mut is_first = true;
+            for instruction in body.instructions_of(block) {
+                let Some(call) = body.call_of(instruction) else { continue };
+                let is_token = |bundle: &Bundle| module.symbols[bundle.tag] == *b"convergencectrl";
+                let has_control = control(instruction).is_some()
+                    || body.bundles[call.bundles.range()].iter().any(is_token);
+                let is_convergent = module.call_has(instruction, body, Kind::Convergent);
+                let is_placed = is_first || !matches!(control(instruction), Some("entry" | "loop"));
+                at(
+                    instruction.offset,
+                    ensure(
+                        is_placed,
+                        "this intrinsic must precede the block's other convergent calls",
+                    ),
+                )?;
+                let agrees = !(has_control || is_convergent)
+                    || *is_controlled.get_or_insert(has_control) == has_control;
+                at(
+                    instruction.offset,
+                    ensure(agrees, "cannot mix controlled and uncontrolled convergence"),
+                )?;
+                is_first &= !is_convergent;
+            }
+        }
+        Ok(())
+    }
+
     fn convergence_token(&self, instruction: &Instruction, call: &Call) -> Verdict {
         let (module, body) = (self.module, self.body);
         let mut position = 1 + call.argument_count as usize;
@@ -100,10 +167,7 @@ impl Subject<'_> {
                     is_control,
                     "convergence tokens can only come from the convergence intrinsics",
                 )?;
-                ensure(
-                    module.call_has(instruction, body, Kind::Convergent),
-                    "a convergence token needs a convergent call",
-                )?;
+
                 has_token = true;
             }
             position += bundle.operand_count as usize;
@@ -165,7 +229,7 @@ impl Subject<'_> {
                         has_type == constraint.is_indirect,
                         "just the indirect operands must have 'elementtype'",
                     )?;
-                    let tied = constraint.codes().find_map(crate::ir::text::parse_number::<usize>);
+                    let tied = constraint.codes().find_map(parse_number::<usize>);
                     ensure(
                         tied.is_none_or(|output| output < outputs + inputs),
                         "a constraint is tied to no output",

@@ -1,10 +1,14 @@
 //! Rules about global variables, aliases and the headers of functions.
 
 use super::{Verdict, ensure};
+use crate::id::Id;
 use crate::ir::attribute::Kind;
 use crate::ir::constant::Const;
 use crate::ir::convention::Convention;
-use crate::ir::module::{Clause, Global, GlobalData, GlobalKind, Linkage, Module, Storage};
+use crate::ir::instruction::Operand;
+use crate::ir::module::{
+    Clause, Global, GlobalData, GlobalKind, Linkage, Module, Storage, Visibility,
+};
 use crate::ir::types::{Signature, Type, TypeData};
 
 pub fn verify_global(module: &Module, global: Global) -> Verdict {
@@ -19,6 +23,11 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
         is_external || data.qualifiers.storage != Some(Storage::Import),
         "a dllimport global must be external",
     )?;
+    let is_hidden = data.qualifiers.visibility == Some(Visibility::Hidden);
+    ensure(
+        !is_hidden || data.qualifiers.storage.is_none(),
+        "a global with a DLL storage class cannot be hidden",
+    )?;
     match data.kind {
         GlobalKind::Missing => Ok(()),
         GlobalKind::Function => {
@@ -27,23 +36,24 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
         GlobalKind::Variable { is_constant, initializer, .. } => {
             let extent = module.extent(data.value_type);
             ensure(!extent.is_some_and(|it| it.scalable), "globals cannot contain scalable types")?;
+            ensure(
+                extent.is_some() || initializer.is_none(),
+                "a global's initializer must be sized",
+            )?;
             let is_array = matches!(module.types[data.value_type], TypeData::Array { .. });
             ensure(
                 is_array || linkage != Linkage::Appending,
                 "only global arrays can have appending linkage",
             )?;
-            let is_blank =
-                !is_constant && initializer.is_some_and(|it| module.constants.is_zero(it));
+            let is_blank = !is_constant
+                && data.clause(Clause::Comdat).is_none()
+                && initializer.is_some_and(|it| module.constants.is_zero(it));
             ensure(
                 is_blank || linkage != Linkage::Common,
                 "a 'common' global must be a variable that starts as zero",
             )?;
-            let is_list = matches!(
-                module.global_name(global),
-                b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors"
-            );
-            let is_appended = initializer.is_none() || linkage == Linkage::Appending;
-            ensure(!is_list || is_appended, "invalid linkage for intrinsic global variable")
+            initializer
+                .map_or(Ok(()), |initializer| verify_special_list(module, global, initializer))
         }
         GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
             let has_valid_linkage =
@@ -52,6 +62,30 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
             verify_alias_target(module, target, linkage)
         }
     }
+}
+
+/// `llvm.used`, `llvm.global_ctors` and their like.
+fn verify_special_list(module: &Module, global: Global, initializer: Const) -> Verdict {
+    let (data, types) = (&module.globals[global], &module.types);
+    let element = types.parts(data.value_type).next().unwrap_or(Type::VOID);
+    let has_right_shape = match module.global_name(global) {
+        b"llvm.used" | b"llvm.compiler.used" => {
+            let members = module.constants.parts(initializer);
+            types.is_pointer(element)
+                && !module.constants.is_zero(initializer)
+                && members.iter().all(|&it| !module.constants.is_zero(it))
+        }
+        b"llvm.global_ctors" | b"llvm.global_dtors" => {
+            matches!(types.field_types(element), Some(&[Type::I32, code, key]) if types.is_pointer(code) && types.is_pointer(key))
+        }
+        _ => return Ok(()),
+    };
+    ensure(
+        data.qualifiers.linkage() == Linkage::Appending,
+        "invalid linkage for intrinsic global variable",
+    )?;
+    let is_empty = matches!(types[data.value_type], TypeData::Array { length: 0, .. });
+    ensure(has_right_shape || is_empty, "wrong type or initializer for intrinsic global variable")
 }
 
 fn verify_alias_target(module: &Module, mut target: Const, linkage: Linkage) -> Verdict {
@@ -100,6 +134,18 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
         !parameters.iter().chain([&signature.result]).any(is_special),
         "only an intrinsic can have this type",
     )?;
+    let is_unnamed = function.qualifiers.unnamed_address.is_some();
+    ensure(
+        is_unnamed || !tables.has(attributes.function, Kind::JumpTable),
+        "'jumptable' requires 'unnamed_addr'",
+    )?;
+    if let Some(body) =
+        function.body.as_ref().filter(|_| tables.has(attributes.function, Kind::Naked))
+    {
+        let is_argument =
+            |operand: &Operand| operand.local().is_some_and(|it| it.index() < body.argument_count);
+        ensure(!body.operands.iter().any(is_argument), "cannot use argument of naked function")?;
+    }
     let has_personality = function.clause(Clause::Personality).is_some();
     ensure(
         function.body.is_some() || !has_personality,

@@ -25,11 +25,14 @@ impl Subject<'_> {
         match (instruction.opcode, instruction.detail) {
             (_, Detail::Call(site)) => self.call(instruction, &self.body.calls[site], index),
             (_, Detail::Access(access)) => self.memory_access(instruction, access),
-            (Opcode::Alloca, _) => ensure(
-                !module.is_amdgpu()
-                    || module.types.address_space(instruction.ty) == Some(AMDGPU_STACK),
-                "alloca on amdgpu must be in addrspace(5)",
-            ),
+            (_, Detail::Allocation { ty, .. }) => {
+                ensure(module.extent(ty).is_some(), "cannot allocate an unsized type")?;
+                let is_on_stack = module.types.address_space(instruction.ty) == Some(AMDGPU_STACK);
+                ensure(
+                    is_on_stack || !module.is_amdgpu(),
+                    "alloca on amdgpu must be in addrspace(5)",
+                )
+            }
             (Opcode::Phi, _) => {
                 ensure(instruction.ty != Type::TOKEN, "PHI nodes cannot have token type")
             }
@@ -60,17 +63,15 @@ impl Subject<'_> {
     fn memory_access(&self, instruction: &Instruction, access: MemoryAccess) -> Verdict {
         let (types, dialect) = (&self.module.types, self.module.dialect);
         let ty = match (instruction.opcode, self.body.operands_of(instruction)) {
-            _ if access.ordering.is_none() => {
-                return ensure(
-                    !instruction.flags.contains(Flags::ELEMENTWISE),
-                    "an elementwise load must be atomic",
-                );
-            }
             (Opcode::Load, _) => instruction.ty,
             (Opcode::Store, &[value, _]) | (_, &[_, value, ..]) => self.type_of(value),
             _ => return Ok(()),
         };
         let is_elementwise = instruction.flags.contains(Flags::ELEMENTWISE);
+        let extent = self.module.extent(ty).ok_or("accessing unsized types is not allowed")?;
+        if access.ordering.is_none() {
+            return ensure(!is_elementwise, "an elementwise load must be atomic");
+        }
         let is_vector = types.lanes(ty).is_some();
         ensure(is_vector || !is_elementwise, "an elementwise access needs a vector")?;
         let (integers, floats, pointers) =
@@ -85,13 +86,8 @@ impl Subject<'_> {
             _ => is_primitive && (!is_vector || dialect.accepts(changes::VECTOR_ATOMIC_ACCESS)),
         };
         ensure(fits, "invalid operand type for this atomic operation")?;
-        let bits = self
-            .module
-            .extent(ty)
-            .filter(|extent| !extent.scalable)
-            .map_or(0, |extent| extent.bits);
         ensure(
-            bits >= 8 && bits.is_power_of_two(),
+            !extent.scalable && extent.bits >= 8 && extent.bits.is_power_of_two(),
             "an atomic access must have a power-of-two size in bytes",
         )
     }

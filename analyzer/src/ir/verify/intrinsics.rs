@@ -1,10 +1,12 @@
 //! The rules that single intrinsics add to their signatures.
 
 use super::{Subject, Verdict, ensure};
+use crate::id::Id;
 use crate::ir::attribute::Kind;
 use crate::ir::constant::ConstData;
 use crate::ir::convention::Convention;
 use crate::ir::instruction::{Call, Instruction, Opcode, Operand};
+use crate::ir::module::Clause;
 use crate::ir::types::Type;
 
 impl Subject<'_> {
@@ -39,6 +41,66 @@ impl Subject<'_> {
                 ensure(
                     is_poison || is_alloca,
                     "a lifetime marker can only be used on alloca or poison",
+                )
+            }
+            ("va_start", _) => {
+                let signature = module.types.signature(self.function.value_type);
+                ensure(
+                    signature.is_some_and(|it| it.variadic),
+                    "va_start called in a non-varargs function",
+                )
+            }
+            ("threadlocal.address", &[variable]) => {
+                let global = variable.constant().and_then(|it| module.constants.global(it));
+                ensure(
+                    global.is_some_and(|it| module.globals[it].qualifiers.thread_local.is_some()),
+                    "the operand must be a thread-local global",
+                )
+            }
+            ("ptrmask", &[pointer, mask]) => {
+                let (types, pointer, mask) =
+                    (&module.types, self.type_of(pointer), self.type_of(mask));
+                let index_bits = types
+                    .address_space(types.scalar(pointer))
+                    .map(|it| module.layout.index_bits(it));
+                let fits = index_bits == types.integer_width(types.scalar(mask))
+                    && types.lanes(pointer) == types.lanes(mask);
+                ensure(fits, "ptrmask takes pointers, and masks as wide as their indices")
+            }
+            ("scmp" | "ucmp", &[operand, _]) => {
+                let same_lanes =
+                    module.types.lanes(self.type_of(operand)) == module.types.lanes(instruction.ty);
+                ensure(
+                    same_lanes && module.types.scalar(instruction.ty) != Type::I1,
+                    "the result must have two bits for each operand lane",
+                )
+            }
+            ("vector.extract", &[vector, index]) => {
+                self.subvector(self.type_of(vector), instruction.ty, index)
+            }
+            ("vector.insert", &[_, part, index]) => {
+                self.subvector(instruction.ty, self.type_of(part), index)
+            }
+            ("gcroot" | "gcread" | "gcwrite", _) => ensure(
+                self.function.clause(Clause::Collector).is_some(),
+                "the enclosing function does not use GC",
+            ),
+            ("fptrunc.round", &[_, mode]) => {
+                ensure(self.word(mode).is_some_and(is_static_rounding), "unsupported rounding mode")
+            }
+            (_, &[.., last]) if name.starts_with("experimental.constrained.") => {
+                let is_known = matches!(
+                    self.word(last),
+                    Some(b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict")
+                );
+                ensure(is_known, "invalid exception behavior argument")?;
+                let mut modes = arguments
+                    .iter()
+                    .filter_map(|&it| self.word(it))
+                    .filter(|it| it.starts_with(b"round."));
+                ensure(
+                    modes.all(|it| it == b"round.dynamic" || is_static_rounding(it)),
+                    "invalid rounding mode argument",
                 )
             }
             ("bswap", _) => {
@@ -76,16 +138,34 @@ impl Subject<'_> {
         }
     }
 
+    fn subvector(&self, whole: Type, part: Type, index: Operand) -> Verdict {
+        let (Some(whole), Some(part)) =
+            (self.module.types.vector(whole), self.module.types.vector(part))
+        else {
+            return Ok(());
+        };
+        let (index, length) = (self.number(index), u64::from(part.lanes.count));
+        let is_inside = whole.lanes.scalable != part.lanes.scalable
+            || index.saturating_add(length) <= whole.lanes.count.into();
+        ensure(
+            whole.element == part.element && index.is_multiple_of(length) && is_inside,
+            "the subvector does not fit at this index",
+        )
+    }
+
+    /// A metadata string.
+    fn word(&self, operand: Operand) -> Option<&[u8]> {
+        let Operand::Metadata(metadata) = operand else { return None };
+        self.module.metadata_text(metadata)
+    }
+
     fn number(&self, immediate: Operand) -> u64 {
         immediate.constant().and_then(|constant| self.module.unsigned(constant)).unwrap_or(0)
     }
 
     /// Whether an operand is one of the function's arguments, and if so whether it is `inreg`.
     fn argument_is_in_register(&self, operand: Operand) -> Option<bool> {
-        let index = operand
-            .local()
-            .map(crate::id::Id::index)
-            .filter(|&it| it < self.body.argument_count)?;
+        let index = operand.local().map(Id::index).filter(|&it| it < self.body.argument_count)?;
         Some(self.module.attributes.parameter_has(self.function.attributes, index, Kind::InReg))
     }
 
@@ -171,4 +251,11 @@ impl Subject<'_> {
             )
         })
     }
+}
+
+fn is_static_rounding(mode: &[u8]) -> bool {
+    matches!(
+        mode.strip_prefix(b"round."),
+        Some(b"tonearest" | b"tonearestaway" | b"downward" | b"upward" | b"towardzero")
+    )
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Subject, Verdict, at, ensure};
 use crate::error::Result;
-use crate::ir::debug_schema::Schema;
+
 use crate::ir::instruction::{Instruction, Opcode};
 use crate::ir::metadata::{Attachment, Metadata};
 use crate::ir::module::Module;
@@ -53,18 +53,40 @@ impl Subject<'_> {
                     && matches!(operands, [only] if type_of(only) == Some(Type::FLOAT)),
                 "fpmath must be a float, on a floating-point result",
             ),
-            b"tbaa" => ensure(
-                is_access || is_call || opcode == Opcode::VaArg,
-                "this instruction cannot have a TBAA tag",
+            b"tbaa" => {
+                ensure(
+                    is_access || is_call || opcode == Opcode::VaArg,
+                    "this instruction cannot have a TBAA tag",
+                )?;
+                let is_tag = matches!(operands, [Metadata::Node(_), Metadata::Node(_), Metadata::Constant(_), rest @ ..] if rest.len() <= 2);
+                ensure(is_tag, "a TBAA tag needs a base type, an access type and an offset")
+            }
+            b"alias.scope" | b"noalias" => {
+                let is_scope = |scope: &Metadata| {
+                    scope.node().is_some_and(|it| {
+                        matches!(
+                            module.nodes.operands_of(it),
+                            [_, Metadata::Node(_)] | [_, Metadata::Node(_), Metadata::String(_)]
+                        )
+                    })
+                };
+                ensure(
+                    operands.iter().all(is_scope),
+                    "a scope list must consist of scopes with a domain each",
+                )
+            }
+            b"mmra" => ensure(
+                is_access || is_call || opcode == Opcode::Fence,
+                "mmra is only for memory operations",
             ),
+            b"annotation" => {
+                ensure(!operands.is_empty(), "annotation must have at least one operand")
+            }
             b"invariant.group" => ensure(
                 matches!(opcode, Opcode::Load | Opcode::Store),
                 "invariant.group is only for loads and stores",
             ),
-            b"dbg" => ensure(
-                module.nodes.schema(attachment.node) == Some(Schema::Location),
-                "invalid !dbg metadata",
-            ),
+
             b"prof"
                 if operands.first().and_then(|&it| module.metadata_text(it))
                     == Some(b"branch_weights") =>
@@ -109,6 +131,16 @@ fn verify_ranges(module: &Module, operands: &[Metadata], ty: Type) -> Verdict {
         previous = Some((low, high));
     }
     Ok(())
+}
+
+/// Each entry of these lists is one string.
+pub fn verify_string_lists(module: &Module) -> Result<()> {
+    let mut entries =
+        ["llvm.ident", "llvm.commandline"].into_iter().flat_map(|name| module.named_metadata(name));
+    entries.try_for_each(|&entry| {
+        let is_string = matches!(module.nodes.operands_of(entry), [Metadata::String(_)]);
+        at(module.nodes.data[entry].offset, ensure(is_string, "this entry must be a single string"))
+    })
 }
 
 pub fn verify_flags(module: &Module) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The rules of LLVM's verifier that the parser has not already applied.
 //!
-//! Not covered: debug information, alias tags, funclets, and the special rules of intrinsics that
+//! Not covered: the fields of debug information, type-based alias trees, funclets, and the special rules of intrinsics that
 //! GPU code does not use. `docs/llvm-ir.md` has the list.
 
 mod attributes;
@@ -51,12 +51,14 @@ pub fn verify(module: &Module, cancel: &AtomicBool) -> Result<()> {
         at(module.globals[global].offset, globals::verify_global(module, global))?;
     }
     metadata::verify_flags(module)?;
+    metadata::verify_string_lists(module)?;
     for (function, body) in module.bodies() {
         let subject = Subject { module, function: &module.globals[function], body };
         for (index, instruction) in body.instructions.iter().enumerate() {
             poll(cancel)?;
             at(instruction.offset, subject.instruction(instruction, index))?;
         }
+        subject.convergence_control()?;
         flow::verify_flow(subject, cancel)?;
     }
     Ok(())
