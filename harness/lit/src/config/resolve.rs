@@ -46,11 +46,8 @@ impl Resolver {
             }
         }
         let timeout = config.count(TIMEOUT)?.filter(|&seconds| seconds > 0);
-        let format_kind = format.as_format(class)?;
-        // Bash cannot call into this process.
-        let bundled = config.flag(BUNDLED) && !matches!(format_kind, Format::Script(Dialect::Bash));
         Ok(Config {
-            format: format_kind,
+            format: format.as_format(class)?,
             suffixes: config.strings("suffixes")?,
             excludes: config.strings("excludes")?,
             standalone_tests: config.flag("standalone_tests"),
@@ -67,7 +64,7 @@ impl Resolver {
             per_test_coverage: config.flag(COVERAGE),
             parallelism_group: group(attributes, config.get("parallelism_group").as_str()),
             has_temporary_folder: is_old(release.or(lit_version)),
-            tools: if bundled { Tools::Bundled(release) } else { Tools::Real },
+            tools: if config.flag(BUNDLED) { Tools::Bundled(release) } else { Tools::Real },
         })
     }
 

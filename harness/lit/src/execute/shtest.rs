@@ -92,7 +92,8 @@ impl Engine {
 
         let (cwd, mut environment) = (self.exec_folder(test), config.environment.clone());
         environment.set("LIT_CURRENT_TESTCASE", test.name());
-        let is_in_process = kit.release.is_some() && !self.options.real_helpers;
+        let is_in_process =
+            kit.release.is_some() && dialect == Dialect::Lit && !self.options.real_helpers;
         let _lock = match is_in_process && commands.iter().all(|command| only_reads(command)) {
             true => None,
             false => self.prepare_folders(job, &commands, &cwd, &mut environment)?,
