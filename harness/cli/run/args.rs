@@ -69,7 +69,7 @@ pub(super) struct Execution {
     pub(super) ignore_fail: bool,
 
     /// Count each supported test as passed, without running it
-    #[arg(long)]
+    #[arg(long, conflicts_with = "baseline")]
     pub(super) no_execute: bool,
 
     /// Give each RUN line its own LLVM_PROFILE_FILE

@@ -12,13 +12,14 @@ mod summary;
 mod terminal;
 mod verbosity;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::bail;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use wavelit_lit::{Event, Halt, History, Outcome, Runner, Schedule, Severity, Test, TestResult};
 
 use crate::gate::Gate;
@@ -112,9 +113,12 @@ fn rerun(
 }
 
 /// Makes Ctrl-C and SIGTERM stop the run in good order. Returns where the signal's number goes.
-fn catch_signals(schedule: &Schedule) -> std::io::Result<Arc<AtomicUsize>> {
+fn catch_signals(schedule: &Schedule) -> io::Result<Arc<AtomicUsize>> {
     let caught = Arc::new(AtomicUsize::new(0));
-    for signal in [SIGINT, SIGTERM] {
+    // Commands are in groups of their own, which a terminal that closes does not reach. Under
+    // nohup there is no terminal, and the signal stays ignored.
+    let has_terminal = io::stdin().is_terminal() || io::stdout().is_terminal();
+    for signal in [SIGINT, SIGTERM].into_iter().chain(has_terminal.then_some(SIGHUP)) {
         signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)?;
         signal_hook::flag::register(signal, schedule.interrupt.clone())?;
     }

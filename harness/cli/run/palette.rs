@@ -47,6 +47,22 @@ pub(super) fn visible(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// Like [`visible`], but where there is colour, a tool's own colours are kept.
+pub(super) fn visible_in_colour(text: &str) -> String {
+    const START: &str = "\x1b[";
+    if !*HAS_COLOUR || !text.contains(START) {
+        return visible(text).into_owned();
+    }
+    let mut pieces = text.split(START);
+    let mut shown = visible(pieces.next().unwrap_or_default()).into_owned();
+    for piece in pieces {
+        let command = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        shown.push_str(&if command.starts_with('m') { START.into() } else { visible(START) });
+        shown.push_str(&visible(piece));
+    }
+    format!("{shown}{}", anstyle::Reset)
+}
+
 static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// An absolute path from the current directory, if it is below that.

@@ -6,7 +6,7 @@ use std::io;
 use wavelit_lit::{Code, TestResult};
 
 use super::diagnosis;
-use super::palette::{paint, style_of, visible};
+use super::palette::{paint, style_of, visible, visible_in_colour};
 use super::progress::Progress;
 use super::verbosity::{Level, Verbosity};
 
@@ -74,7 +74,7 @@ impl<'a> Terminal<'a> {
             if code.is_failure() {
                 writeln!(text, "{RULE} TEST '{name}' FAILED {RULE}")?;
             }
-            writeln!(text, "{}\n{RULE}", visible(&result.log()))?;
+            writeln!(text, "{}\n{RULE}", visible_in_colour(&result.log()))?;
         }
         Ok(())
     }

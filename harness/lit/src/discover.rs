@@ -105,6 +105,7 @@ struct Place {
     /// The configuration that the folder inherits, or once it is entered, its own.
     layer: Rc<Layer>,
     folder: PathBuf,
+    in_suite: Arc<Path>,
     /// The start of the names of the tests in it: empty, or ending in a slash.
     prefix: String,
 }
@@ -116,12 +117,20 @@ impl Place {
             suite: self.suite.clone(),
             layer: self.layer.clone(),
             folder: self.folder.join(name),
+            in_suite: self.in_suite.join(name).into(),
             prefix,
         }
     }
 
     fn test(&self, config: &Arc<Config>, path: &str, source: PathBuf, kind: Kind) -> Arc<Test> {
-        Test::new(&self.suite, config, &[&self.prefix, path].concat(), source, kind)
+        Test::new(
+            &self.suite,
+            config,
+            self.in_suite.clone(),
+            &[&self.prefix, path].concat(),
+            source,
+            kind,
+        )
     }
 }
 
@@ -203,7 +212,13 @@ impl Finder<'_> {
             config: layer.config.clone(),
             index: self.suites.len(),
         });
-        let place = Place { suite, layer, folder: source_root, prefix: String::new() };
+        let place = Place {
+            suite,
+            layer,
+            folder: source_root,
+            in_suite: Path::new("").into(),
+            prefix: String::new(),
+        };
         self.suites.insert(folder.to_owned(), place.clone());
         Ok(place)
     }
@@ -321,8 +336,8 @@ impl Finder<'_> {
 
     /// A subfolder may be a suite of its own, configured in the build tree or beside its tests.
     fn search_subfolder(&mut self, place: Place, real: PathBuf) -> Result<(), ConfigError> {
-        let built = place.suite.exec_root.as_ref().map(|root| root.join(&place.prefix));
-        let built = built.filter(|folder| folder.is_dir()).map(|folder| normalize(&folder));
+        let built = place.suite.exec_root.as_ref().map(|root| root.join(&place.in_suite));
+        let built = built.filter(|folder| *folder != place.folder && folder.is_dir());
         if let Some(folder) = built
             && self.files(&folder, None)?.start_suite()
         {

@@ -115,8 +115,14 @@ impl Report {
                 let filter = format!("{}.{}", group.name, case.name);
                 let outcome = case.outcome(shard.source(), &filter);
                 let kind = Kind::GoogleTestCase(filter);
-                let test =
-                    Test::new(&shard.suite, &shard.config, &path, shard.source().into(), kind);
+                let test = Test::new(
+                    &shard.suite,
+                    &shard.config,
+                    shard.folder_in_suite.clone(),
+                    &path,
+                    shard.source().into(),
+                    kind,
+                );
                 let seconds = case.time.trim_end_matches('s').parse().unwrap_or_default();
                 let elapsed = Duration::try_from_secs_f64(seconds).unwrap_or_default();
                 results.push(TestResult {

@@ -7,7 +7,7 @@ use wavelit_shell::{CommandRecord, Outcome as Ended, Status};
 use crate::{Exit, Outcome, TestResult, Transcript};
 
 pub(crate) fn render(result: &TestResult) -> String {
-    let mut log = String::new();
+    let mut log = String::with_capacity(1024);
     // Writing to a string cannot fail.
     let _ = write_log(&mut log, result);
     log
@@ -52,7 +52,7 @@ fn write_command(log: &mut String, command: &CommandRecord) -> fmt::Result {
     for word in command.argv.iter().map(|word| word.to_string_lossy()) {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
         match word == "!" || (!word.is_empty() && word.chars().all(is_plain)) {
-            true => write!(log, " {word}")?,
+            true => log.extend([" ", &word]),
             false => write!(log, " '{}'", word.replace('\'', r#"'"'"'"#))?,
         }
     }

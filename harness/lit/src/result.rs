@@ -113,7 +113,7 @@ pub struct Failure {
     pub program: String,
     /// The RUN line. A GoogleTest has none.
     pub run_line: Option<RunLine>,
-    /// What that command printed and no other command read: both streams, as text.
+    /// What that command printed, as text.
     pub output: String,
     /// The directives that did not hold, if the command is the built-in FileCheck.
     pub mismatches: Vec<Mismatch>,

@@ -29,6 +29,8 @@ pub struct Suite {
 pub struct Test {
     name: String,
     source: PathBuf,
+    /// The folder in which it was found, from the suite's source root.
+    pub(crate) folder_in_suite: Arc<Path>,
     pub(crate) suite: Arc<Suite>,
     pub(crate) config: Arc<Config>,
     pub(crate) kind: Kind,
@@ -57,12 +59,20 @@ impl Test {
     pub(crate) fn new(
         suite: &Arc<Suite>,
         config: &Arc<Config>,
+        folder_in_suite: Arc<Path>,
         path_in_suite: &str,
         source: PathBuf,
         kind: Kind,
     ) -> Arc<Self> {
         let name = [&suite.name, SEPARATOR, path_in_suite].concat();
-        Arc::new(Self { name, source, suite: suite.clone(), config: config.clone(), kind })
+        Arc::new(Self {
+            name,
+            source,
+            folder_in_suite,
+            suite: suite.clone(),
+            config: config.clone(),
+            kind,
+        })
     }
 
     /// lit's full name: `LLVM :: Transforms/SROA/basictest.ll`.

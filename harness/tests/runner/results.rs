@@ -64,6 +64,40 @@ fn a_tool_that_fails_is_blamed_and_not_the_check_after_it() {
 }
 
 #[test]
+fn a_failed_tools_message_is_shown_wherever_it_went() {
+    let scratch = folder_of(&[
+        ("piped.test", "RUN: sh -c 'echo one >&2; false' 2>&1 | FileCheck %s\nCHECK: x"),
+        ("saved.test", "RUN: sh -c 'echo two >&2; false' 2> %t"),
+    ]);
+    run(&scratch, ".").prints("status 1\n    | one\n").prints("status 1\n    | two\n");
+}
+
+#[test]
+fn a_log_keeps_a_tools_colours_and_no_other_control_sequence() {
+    let scratch = folder_of(&[("a.test", r"RUN: printf '\033[1;31mred\033[2J'")]);
+    let output =
+        command(&scratch, "-a .").env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").finish();
+    output.prints("# | \x1b[1;31mred\\u{1b}[2J");
+}
+
+#[test]
+fn tests_of_the_bundled_tools_get_a_folder_only_if_they_write() {
+    let opt = "opt -mtriple=amdgcn-- -passes='print<uniformity>' %s";
+    let scratch = folder_of(&[
+        (
+            "reads.ll",
+            &format!(
+                "; RUN: {opt} -disable-output 2>&1|FileCheck --allow-empty %s\n; CHECK-NOT: x"
+            ),
+        ),
+        ("writes.ll", &format!("; RUN: {opt} -S >out")),
+    ]);
+    let without_temporary_folder = command(&scratch, ".").env("TMPDIR", "absent").finish();
+    without_temporary_folder.gives(&[("reads.ll", "PASS"), ("writes.ll", "UNRESOLVED")]);
+    run(&scratch, ".").exits(0).prints("Passed: 2");
+}
+
+#[test]
 fn common_mistakes_in_checks_get_a_hint() {
     let scratch = folder_of(&[
         (

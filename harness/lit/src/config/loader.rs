@@ -291,7 +291,7 @@ impl<'a> Loader<'a> {
         is_preset: bool,
         file: &Path,
     ) -> Result<Layer, ConfigError> {
-        if let Some(release) = self.options.release.filter(|_| is_preset) {
+        if let Some(release) = self.options.release {
             attributes.insert(RELEASE.into(), Value::Int(release.into()));
         }
         let mut config =

@@ -203,8 +203,9 @@ class Session:
             return {"list": list, "tuple": tuple, "set": set}[name](map(self.decode, contents))
         fields = {key: self.decode(field) for key, field in contents.items()}
         if name == "ShTest":
-            fields.pop("python", None)
-            return self.lit.formats.ShTest(**fields)
+            script_format = self.lit.formats.ShTest()
+            vars(script_format).update(fields)
+            return script_format
         return fields
 
 
@@ -251,7 +252,7 @@ def serve() -> None:
             reply["failure"] = {"failed": printable(str(error)).rstrip()}
         except SystemExit as error:
             reply["failure"] = {"failed": printable(f"it called sys.exit({error.code!r})")}
-        except Exception:
+        except Exception:  # noqa: BLE001 - a configuration's function can raise anything
             reply["failure"] = {"failed": printable(traceback.format_exc()).rstrip()}
         sys.stdout.flush()
         print(json.dumps(reply), file=replies, flush=True)

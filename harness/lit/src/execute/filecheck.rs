@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use wavelit_filecheck::{CheckRun, Command, Failure, FailureKind, Host, Outcome};
-use wavelit_shell::{CommandRecord, Finished, Invocation, Stop, Tool};
+use wavelit_shell::{CAPTURE_LIMIT, CommandRecord, Finished, Invocation, Stop, Tool};
 
 use crate::{Mismatch, OutputLine};
 
@@ -66,6 +66,13 @@ pub(super) fn mismatches(command: &CommandRecord) -> Vec<Mismatch> {
         None => command.detail::<CheckRun>().map(|run| run.failures()).unwrap_or_default(),
     };
     failures.into_iter().filter_map(|failure| mismatch(failure, &command.cwd)).collect()
+}
+
+/// The end of what `command` was given to check, if it is the built-in FileCheck and failed.
+pub(super) fn input(command: &CommandRecord) -> Option<Vec<u8>> {
+    let outcome = command.detail::<Outcome>()?;
+    let text = outcome.run.as_ref()?.input().text();
+    Some(text[text.len().saturating_sub(CAPTURE_LIMIT)..].to_vec())
 }
 
 fn mismatch(failure: Failure, cwd: &Path) -> Option<Mismatch> {

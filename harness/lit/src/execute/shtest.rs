@@ -71,10 +71,12 @@ impl Engine {
 
     /// The working directory of `test`.
     fn exec_folder(&self, test: &Test) -> PathBuf {
-        let mut folder = self.scratch.exec_root(&test.suite);
-        let in_suite = test.source().strip_prefix(&test.suite.source_root).ok();
-        folder.extend(in_suite.and_then(Path::parent).into_iter().flatten());
-        folder
+        let root = self.scratch.exec_root(&test.suite);
+        if test.folder_in_suite.as_os_str().is_empty() {
+            root
+        } else {
+            root.join(&test.folder_in_suite)
+        }
     }
 
     fn run_lines(
@@ -195,25 +197,33 @@ fn why_unsupported(script: &Script, config: &Config) -> Result<Option<String>, S
 /// Whether `command` is surely a pipeline of bundled tools and FileCheck that writes no file.
 /// Making and removing folders would take as long as running such a test.
 fn only_reads(command: &str) -> bool {
-    let mut quote = None;
-    let is_unquoted = |&c: &char| match quote {
-        None if c == '"' || c == '\'' => quote.replace(c).is_some(),
-        None => true,
-        Some(open) => {
-            quote = (c != open).then_some(open);
-            false
+    command.split('|').all(|stage| {
+        let mut words = stage.split_ascii_whitespace();
+        let program = words.next().unwrap_or_default();
+        let mut is_harmless = program == filecheck::NAME || Tools::BUNDLED.contains(&program);
+        while is_harmless && let Some(word) = words.next() {
+            is_harmless = match word {
+                "2>&1" => true,
+                "-o" | "--o" => matches!(words.next(), Some("-" | "/dev/null")),
+                _ => !word.starts_with("-o=") && !word.starts_with("--o=") && is_one_word(word),
+            };
         }
-    };
-    let mut bare: String = command.chars().filter(is_unquoted).collect();
-    for harmless in [" 2>&1", " -o /dev/null", " -o - "] {
-        bare = bare.replace(harmless, " ");
+        is_harmless
+    })
+}
+
+/// Whether `text` closes its quotes, and has no escape, nor an operator outside them but `<`.
+fn is_one_word(text: &str) -> bool {
+    let mut quote = None;
+    for byte in text.bytes() {
+        match (byte, quote) {
+            (b'\\', _) | (b'>' | b';' | b'&', None) => return false,
+            (b'"' | b'\'', None) => quote = Some(byte),
+            _ if quote == Some(byte) => quote = None,
+            _ => {}
+        }
     }
-    let is_in_process = |stage: &str| {
-        let program = stage.split_whitespace().next().unwrap_or_default();
-        program == filecheck::NAME || Tools::BUNDLED.contains(&program)
-    };
-    let may_write = bare.contains(['>', ';', '&']) || bare.contains("-o ") || bare.contains("-o=");
-    !may_write && !command.contains('\\') && bare.split('|').all(is_in_process)
+    quote.is_none()
 }
 
 /// Locks a test's source file, which needs no right to write. Where files cannot be locked,

@@ -6,6 +6,9 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use wavelit_shell::protect;
 
+const NO_TEMPORARY_FOLDER: &str = "%T is no longer supported since LLVM 22: create a directory \
+    named after %t, or pass --llvm 21";
+
 /// Where one test's files are.
 pub(crate) struct Paths<'a> {
     /// `%s`.
@@ -26,7 +29,7 @@ impl Paths<'_> {
         while let Some((before, after)) = rest.split_once('%') {
             output.push_str(before);
             if after.starts_with('T') && !self.has_temporary_folder {
-                return Err("%T is no longer supported: create a directory named after %t".into());
+                return Err(NO_TEMPORARY_FOLDER.to_owned());
             }
             let name = &after[..name_length(after)];
             match self.value(name) {
