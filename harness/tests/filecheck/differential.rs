@@ -168,7 +168,7 @@ fn tree_call(
     longest_input: usize,
 ) -> Call {
     let directives = std::iter::repeat_with(|| directives(random))
-        .find(|all| !all.iter().any(generate::Directive::copies_an_anchor))
+        .find(|all| !all.iter().any(generate::Directive::trips_llvm))
         .unwrap();
     let mut input = generate::input(random, longest_input);
     let mut options = options(random);

@@ -53,12 +53,11 @@ pub struct Directive {
 }
 
 impl Directive {
-    /// Whether a count or a back-reference repeats a `^` or `$`. LLVM passes only as many anchors
-    /// at one position as the regex spells out, unless the regex is large.
-    pub fn copies_an_anchor(&self) -> bool {
+    /// Whether LLVM may depart from POSIX on the pattern, as docs/filecheck.md describes.
+    pub fn trips_llvm(&self) -> bool {
         self.pieces.iter().any(|piece| match piece {
-            Piece::Regex(regex) => regex.has_anchor(false),
-            Piece::Define(name, regex) => regex.has_anchor(self.uses(*name)),
+            Piece::Regex(regex) => regex.trips_llvm(false),
+            Piece::Define(name, regex) => regex.trips_llvm(self.uses(*name)),
             _ => false,
         })
     }
@@ -69,14 +68,26 @@ impl Directive {
 }
 
 impl Regex {
-    /// Finds any anchor if `copied`, and otherwise only those under a count.
-    fn has_anchor(&self, copied: bool) -> bool {
+    /// Finds an anchor that is `copied`, by a count or a back-reference, and an alternative that
+    /// follows one that can be empty.
+    fn trips_llvm(&self, copied: bool) -> bool {
         match self {
             Self::Byte(_) | Self::Set { .. } => false,
             Self::LineStart | Self::LineEnd => copied,
-            Self::Sequence(items) => items.iter().any(|item| item.has_anchor(copied)),
-            Self::Either(one, other) => one.has_anchor(copied) || other.has_anchor(copied),
-            Self::Repeat(body, min, max) => body.has_anchor(copied || max.unwrap_or(*min) > 1),
+            Self::Sequence(items) => items.iter().any(|item| item.trips_llvm(copied)),
+            Self::Either(one, other) => {
+                one.is_optional() || one.trips_llvm(copied) || other.trips_llvm(copied)
+            }
+            Self::Repeat(body, min, max) => body.trips_llvm(copied || max.unwrap_or(*min) > 1),
+        }
+    }
+
+    fn is_optional(&self) -> bool {
+        match self {
+            Self::Sequence(items) => items.iter().all(Self::is_optional),
+            Self::Either(one, other) => one.is_optional() || other.is_optional(),
+            Self::Repeat(body, min, _) => *min == 0 || body.is_optional(),
+            _ => false,
         }
     }
 }
