@@ -11,18 +11,19 @@ pub fn place(name: &str, error: &Error) -> String {
     error.position.map_or(name.to_owned(), |at| format!("{name}:{}:{}", at.line, at.column))
 }
 
-/// The place and the reason, then the line with a caret under the place.
+/// The place and the reason, then the excerpt.
 pub fn quoted(name: &str, source: &[u8], error: &Error) -> String {
-    let mut text = format!("{}: error: {error}\n", place(name, error));
+    format!("{}: error: {error}\n{}", place(name, error), excerpt(source, error))
+}
+
+/// The line at fault with a caret under the place, if there is one to show.
+pub fn excerpt(source: &[u8], error: &Error) -> String {
     let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-    if let Some(at) = error.position
-        && let Some(line) = source.lines().nth(at.line - 1)
-        && line.len() <= LONGEST_QUOTED_LINE
-    {
-        let before = &line[..line.len().min(at.column - 1)];
-        let indent: String =
-            before.chars().map(|char| if char == '\t' { char } else { ' ' }).collect();
-        text += &format!("{}\n{indent}^\n", line.to_str_lossy());
-    }
-    text
+    let Some(at) = error.position else { return String::new() };
+    let line = source.lines().nth(at.line - 1).filter(|line| line.len() <= LONGEST_QUOTED_LINE);
+    line.map_or(String::new(), |line| {
+        let before = line[..line.len().min(at.column - 1)].chars();
+        let indent: String = before.map(|char| if char == '\t' { char } else { ' ' }).collect();
+        format!("{}\n{indent}^\n", line.to_str_lossy())
+    })
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use wavelit_analyzer::{Error, ErrorKind, Module, Release};
+use wavelit_analyzer::{Error, ErrorKind, Language, Module, Release};
 use wavelit_shell::{Claim, Finished, Invocation, Stop, Tool};
 
 use self::command_line::{Destination, Job, Printer};
@@ -104,23 +104,29 @@ impl Tool for AnalyzerTool {
                 ));
             }
         };
-        match print_analysis(call, &job, &source) {
-            Ok(module) => Ok(store_module(call, &job, &module)),
-            Err(error) => match error.kind {
-                ErrorKind::Cancelled => Err(Stop::Cancelled),
-                ErrorKind::Invalid => {
-                    Ok(fail(call, &job, &source_error::quoted(name, &source, &error)))
-                }
-                ErrorKind::BadMachineCode => {
-                    fail(call, &job, &source_error::quoted(name, &source, &error));
-                    Ok(Finished::aborted())
-                }
-                _ => Err(Stop::Refused(format!(
-                    "the bundled analyzer cannot read {}: {error}",
-                    source_error::place(name, &error)
-                ))),
-            },
-        }
+        let error = match print_analysis(call, &job, &source) {
+            Ok(module) => return Ok(store_module(call, &job, &module)),
+            Err(error) => error,
+        };
+        let place = source_error::place(name, &error);
+        let finished = match error.kind {
+            ErrorKind::Invalid => Finished::new(1),
+            ErrorKind::BadMachineCode => Finished::aborted(),
+            ErrorKind::Cancelled => return Err(Stop::Cancelled),
+            _ => {
+                return Err(Stop::Refused(format!(
+                    "the bundled analyzer cannot read {place}: {error}"
+                )));
+            }
+        };
+        // Tests match the two tools' own ways of wording this.
+        let heading = match job.options.language {
+            Language::Mir => format!("error: {place}"),
+            _ => format!("{}: {place}: error", job.program),
+        };
+        let _ =
+            write!(call.stderr(), "{heading}: {error}\n{}", source_error::excerpt(&source, &error));
+        Ok(finished)
     }
 }
 
