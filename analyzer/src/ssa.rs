@@ -46,6 +46,8 @@ pub(crate) enum InstKind {
         reads_physical_register: bool,
     },
     Terminator,
+    /// The same operands always give it the same result.
+    Pure,
     Other,
 }
 

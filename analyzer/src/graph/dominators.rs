@@ -48,6 +48,11 @@ impl Dominators {
         self.nodes[block]?.parent
     }
 
+    /// Sorting by this puts every reachable block after its dominators.
+    pub fn preorder_number(&self, block: Block) -> Option<u32> {
+        self.nodes[block].map(|node| node.number)
+    }
+
     /// A block dominates itself and, as in LLVM, every unreachable block.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let Some(node) = self.nodes[block] else { return true };

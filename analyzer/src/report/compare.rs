@@ -55,8 +55,11 @@ fn missed_by_llvm(ours: &Item, theirs: Option<&Item>) -> String {
 }
 
 fn invented_by_llvm(theirs: &Item, ours: Option<&Item>) -> String {
-    let because = theirs.divergence.as_ref().map_or("", |reason| &reason.explanation);
-    match ours.and_then(|item| item.uniform_rule) {
+    let reason = theirs.divergence.as_ref();
+    let because = reason.map_or("", |reason| &reason.explanation);
+    let is_temporal = reason.is_some_and(|reason| reason.kind == ReasonKind::CycleExit);
+    let invariant = is_temporal.then_some("every iteration gives the same value");
+    match ours.and_then(|item| item.uniform_rule).or(invariant) {
         Some(rule) => format!("LLVM calls it divergent because {because}, but {rule}"),
         None => format!("LLVM calls it divergent because {because}"),
     }

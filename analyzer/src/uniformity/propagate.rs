@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 
+use rustc_hash::FxHashSet;
+
 use super::control::{Control, Finding};
 use super::{Cause, Repair, Rules, Shape, Step, TemporalUse, Uniformity};
 use crate::changes;
@@ -41,6 +43,9 @@ pub fn run(
     while let Some(inst) = next(&mut propagation.worklist) {
         poll(cancel)?;
         propagation.spread(inst);
+    }
+    if sound {
+        propagation.credit_exits_of_assumed_cycles();
     }
     Ok(propagation.verdicts)
 }
@@ -211,6 +216,19 @@ impl Propagation<'_> {
         }
     }
 
+    /// LLVM skips the exits of an assumed cycle, if it finds the cycle first.
+    fn credit_exits_of_assumed_cycles(&mut self) {
+        let Some(flow) = &self.flow else { return };
+        for inst in self.function.insts.ids() {
+            if let Some(Cause { step: Step::Exit { cycle, .. }, repair }) =
+                &mut self.verdicts.causes[inst]
+                && flow.control.is_in_assumed(*cycle)
+            {
+                repair.get_or_insert(Repair::UniformInAssumedCycle);
+            }
+        }
+    }
+
     /// Temporal divergence: the definitions stay as they are, but lanes take away different ones.
     fn mark_exit(&mut self, branch: Inst, cycle: Cycle, repair: Option<Repair>) {
         let function = self.function;
@@ -220,23 +238,23 @@ impl Propagation<'_> {
             return;
         };
         let (shape, dominators) = (flow.shape, flow.members_dominating_an_exit(cycle));
+        let invariants =
+            if self.sound { invariants(function, shape, cycle) } else { FxHashSet::default() };
+        let varies = |value: &&Value| {
+            is_defined_in(function, shape, cycle, **value) && !invariants.contains(*value)
+        };
 
         for phi in shape.cycles[cycle].exits.iter().flat_map(|&exit| function.phis_of(exit)) {
-            let value = function.uses[phi]
-                .iter()
-                .copied()
-                .find(|&value| is_defined_in(function, shape, cycle, value));
+            let value = function.uses[phi].iter().find(varies).copied();
+            let kind = function.insts[phi].kind;
             if value.is_some()
-                || matches!(
-                    function.insts[phi].kind,
-                    InstKind::Phi { reads_physical_register: true, .. }
-                )
+                || matches!(kind, InstKind::Phi { reads_physical_register: true, .. })
             {
                 self.mark(phi, Step::Exit { branch, cycle, value }, repair);
             }
         }
         let insts = dominators.into_iter().flat_map(|block| function.insts_of(block));
-        for &value in insts.flat_map(|inst| &function.defs[inst]) {
+        for &value in insts.flat_map(|inst| &function.defs[inst]).filter(varies) {
             for &user in &function.users[value] {
                 if !shape.cycles.contains(cycle, function.insts[user].block) {
                     self.mark(user, Step::Exit { branch, cycle, value: Some(value) }, repair);
@@ -245,6 +263,21 @@ impl Propagation<'_> {
             }
         }
     }
+}
+
+/// The values of a cycle that are the same in every iteration, so that no exit can part them.
+fn invariants(function: &Function, shape: &Shape, cycle: Cycle) -> FxHashSet<Value> {
+    let mut blocks = shape.cycles.members(cycle).to_vec();
+    blocks.sort_unstable_by_key(|&block| shape.dominators.preorder_number(block));
+    let mut invariants = FxHashSet::default();
+    for inst in blocks.into_iter().flat_map(|block| function.insts_of(block)) {
+        let is_fixed =
+            |value| invariants.contains(value) || !is_defined_in(function, shape, cycle, *value);
+        if function.insts[inst].kind == InstKind::Pure && function.uses[inst].iter().all(is_fixed) {
+            invariants.extend(&function.defs[inst]);
+        }
+    }
+    invariants
 }
 
 impl Flow<'_> {
