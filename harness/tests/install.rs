@@ -65,7 +65,7 @@ fn no_color_wins_over_a_forced_terminal() {
 }
 
 #[test]
-fn a_closed_pipe_or_a_full_disk_is_neither_a_panic_nor_a_success() {
+fn a_closed_pipe_is_quiet_and_a_full_disk_is_an_error() {
     let test = "suites/control-flow/diamond.ll";
     for command in [
         &["analyze", test][..],
@@ -77,16 +77,12 @@ fn a_closed_pipe_or_a_full_disk_is_neither_a_panic_nor_a_success() {
         let (reader, closed) = std::io::pipe().unwrap();
         drop(reader);
         let full = fs::File::options().write(true).open("/dev/full").unwrap();
-        for stdout in [Stdio::from(closed), Stdio::from(full)] {
-            let output =
-                wavelit(command).current_dir(repository("")).stdout(stdout).output().unwrap();
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            assert!(
-                !output.status.success() && !stderr.contains("panicked"),
-                "{command:?}: {}\n{stderr}",
-                output.status
-            );
-        }
+        let [closed, full] = [Stdio::from(closed), Stdio::from(full)].map(|stdout| {
+            wavelit(command).current_dir(repository("")).stdout(stdout).output().unwrap()
+        });
+        assert_eq!(String::from_utf8_lossy(&closed.stderr), "", "{command:?}");
+        assert_eq!(full.status.code(), Some(2), "{command:?}");
+        assert!(String::from_utf8_lossy(&full.stderr).contains("No space left"), "{command:?}");
     }
 }
 

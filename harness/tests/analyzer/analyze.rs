@@ -64,6 +64,14 @@ fn a_phi_of_one_value_and_poison_is_uniform() {
 }
 
 #[test]
+fn a_loop_invariant_stays_uniform_after_a_divergent_exit() {
+    let output = analyze("lcssa-overtaint.ll --against-llvm 22").exits(0);
+    output
+        .prints("%over.invariant in @leave is uniform")
+        .prints("every iteration gives the same value");
+}
+
+#[test]
 fn against_llvm_names_the_rule_responsible() {
     for (case, value, rule) in [
         ("exit-phi-constants.ll", "%bad.status", "hole A"),

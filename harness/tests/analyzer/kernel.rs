@@ -56,19 +56,22 @@ impl Kernel {
     }
 
     fn fill(&mut self, rng: &mut Rng) {
-        let dominators = dominators(&self.blocks);
-        let lane = self.define(0, Operation::LaneId);
+        let lane = Operand::Value(self.define(0, Operation::LaneId));
         // What each block's end can use. The lane id stays out, or little would be uniform.
         let mut visible: Vec<Vec<usize>> = Vec::new();
-        for (block, above) in dominators.iter().enumerate() {
+        // The counter of the last loop entered. Branches depend on it, so that loops end.
+        let mut counters: Vec<Operand> = Vec::new();
+        for (block, above) in dominators(&self.blocks).into_iter().enumerate() {
             let nearest = (0..block).rfind(|other| above >> other & 1 == 1);
             let mut values = nearest.map_or(Vec::new(), |nearest| visible[nearest].clone());
-            for _ in
-                0..if block == 0 { 0 } else { rng.usize(..=self.predecessors(block).len().min(2)) }
-            {
-                self.blocks[block].phis.push((self.value_count, Vec::new()));
-                values.push(self.value_count);
-                self.value_count += 1;
+            let mut counter = nearest.map_or(Operand::Argument, |nearest| counters[nearest]);
+            let edges = self.predecessors(block);
+            for _ in 0..rng.usize(..=edges.len().min(2)) {
+                values.push(self.add_phi(block, Vec::new()));
+            }
+            if edges.iter().any(|&from| from >= block) {
+                values.push(self.add_counter(block, counter));
+                counter = Operand::Value(values[values.len() - 1]);
             }
             for _ in 0..rng.usize(1..3) {
                 let (left, right) = (operand(rng, &values), operand(rng, &values));
@@ -81,17 +84,29 @@ impl Kernel {
                 values.push(self.define(block, operation));
             }
             if self.blocks[block].successors.len() > 1 {
-                let mut input = operand(rng, &values);
-                if rng.usize(..4) == 0 {
-                    input = Operand::Value(
-                        self.define(block, Operation::Binary("add", input, Operand::Value(lane))),
-                    );
-                }
-                self.select(block, input, rng);
+                let input = if rng.usize(..4) == 0 { lane } else { operand(rng, &values) };
+                let input = self.define(block, Operation::Binary("add", input, counter));
+                self.select(block, Operand::Value(input), rng);
             }
             visible.push(values);
+            counters.push(counter);
         }
         self.connect_phis(&visible, rng);
+    }
+
+    fn add_phi(&mut self, block: usize, inputs: Vec<(usize, Operand)>) -> usize {
+        self.blocks[block].phis.push((self.value_count, inputs));
+        self.value_count += 1;
+        self.value_count - 1
+    }
+
+    /// Returns a value that grows from `start` on each trip through `header`.
+    fn add_counter(&mut self, header: usize, start: Operand) -> usize {
+        let (dominators, next) = (dominators(&self.blocks), Operand::Value(self.value_count + 1));
+        let input =
+            |from: usize| (from, if dominators[from] >> header & 1 == 1 { next } else { start });
+        let phi = self.add_phi(header, self.predecessors(header).into_iter().map(input).collect());
+        self.define(header, Operation::Binary("add", Operand::Value(phi), Operand::Constant(77)))
     }
 
     /// Picks a successor by a hash of `input`.
@@ -109,12 +124,15 @@ impl Kernel {
     fn connect_phis(&mut self, visible: &[Vec<usize>], rng: &mut Rng) {
         for block in 0..self.blocks.len() {
             let edges = self.predecessors(block);
-            for (phi, inputs) in &mut self.blocks[block].phis {
+            for (phi, inputs) in
+                self.blocks[block].phis.iter_mut().filter(|(_, inputs)| inputs.is_empty())
+            {
                 for &from in &edges {
                     let input = match (inputs.last(), rng.usize(..16)) {
                         (Some(&(last, input)), _) if last == from => input,
                         (_, 0) => Operand::Poison,
                         (_, 1 | 2) if visible[from].contains(phi) => Operand::Value(*phi),
+                        (_, 3..=8) => Operand::Constant(rng.u32(..100)),
                         _ => operand(rng, &visible[from]),
                     };
                     inputs.push((from, input));
@@ -145,15 +163,19 @@ fn random_graph(rng: &mut Rng, irreducible: bool) -> Vec<Block> {
     let len = if rng.usize(..8) == 0 { rng.usize(16..48) } else { rng.usize(3..16) };
     let mut blocks: Vec<Block> = (0..len).map(|_| Block::default()).collect();
     for to in 1..len {
-        blocks[rng.usize(to.saturating_sub(2)..to)].successors.push(to);
+        blocks[to.saturating_sub([1, 1, 1, 2][rng.usize(..4)])].successors.push(to);
     }
     for (from, block) in blocks.iter_mut().enumerate().take(len - 1) {
-        if block.successors.is_empty() || rng.usize(..4) == 0 {
-            block.successors.push(rng.usize(from + 1..len.min(from + 7)));
+        if block.successors.is_empty() {
+            block.successors.push(rng.usize(from + 1..len.min(from + 4)));
+        }
+        // Early exits, which often share their target.
+        if rng.usize(..3) == 0 {
+            block.successors.push((from + 1).next_multiple_of(5).min(len - 1));
         }
     }
     let dominators = dominators(&blocks);
-    for _ in 0..rng.usize(..3 + len / 5) {
+    for _ in 0..rng.usize(1..3 + len / 5) {
         let from = rng.usize(1..len - 1);
         let targets: Vec<_> =
             (1..=from).filter(|to| irreducible || dominators[from] >> to & 1 == 1).collect();
