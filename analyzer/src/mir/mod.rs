@@ -15,7 +15,7 @@ mod types;
 mod verify;
 mod yaml;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Fault, Result};
 use crate::frontend::{Context, Lowered, Program};
@@ -64,12 +64,40 @@ pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl P
         next = reader.next_document()?;
     }
     if embedded.is_some() {
-        functions.retain(|function| module.has_body(function.global));
-        let order =
-            module.defined_functions().iter().zip(0..).collect::<rustc_hash::FxHashMap<_, u32>>();
-        functions.sort_by_key(|function| order.get(&function.global));
+        functions = in_order_of_module(functions, &mut module, context)?;
     }
     Ok(MachineModule { module, functions, context })
+}
+
+/// What LLVM makes up for a function of the IR that has no document.
+const UNDESCRIBED_FUNCTION: &[u8] = b"{ tracksRegLiveness: true, noPhis: false, noVRegs: false }";
+
+/// One machine function for each that the module compiles.
+fn in_order_of_module<'a>(
+    described: Vec<Function<'a>>,
+    module: &mut ir::Module,
+    context: Context<'a>,
+) -> Result<Vec<Function<'a>>> {
+    let mut described: FxHashMap<_, _> = described.into_iter().map(|f| (f.global, f)).collect();
+    let mut functions = Vec::with_capacity(described.len());
+    for global in module.defined_functions().to_vec() {
+        match described.remove(&global) {
+            Some(function) if context.dialect.sound => functions.push(function),
+            _ if context.dialect.sound || module.is_available_externally(global) => {}
+            Some(function) => functions.push(function),
+            None => {
+                let document = Reader::new(UNDESCRIBED_FUNCTION, context.cancel).next_document()?;
+                functions.push(parse::function(
+                    b"",
+                    document.unwrap_or_default(),
+                    module,
+                    global,
+                    context,
+                )?);
+            }
+        }
+    }
+    Ok(functions)
 }
 
 /// The IR function that a document describes. A file without IR gets an empty one for each.

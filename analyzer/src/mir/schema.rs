@@ -46,6 +46,7 @@ pub(super) enum Absence {
 /// A value that is printed from what the function holds, rather than from what its document said.
 #[derive(Clone, Copy)]
 pub(super) enum Derived {
+    Name,
     NoPhis,
     IsSsa,
     NoVirtualRegisters,
@@ -59,6 +60,8 @@ pub(super) enum Derived {
     MaxAlignment,
     Occupancy,
     CopyRegister,
+    /// Its defaults hold only for a function that can be called.
+    Arguments,
     Body,
 }
 
@@ -69,6 +72,42 @@ pub(super) struct Field {
     pub absence: Absence,
     pub releases: Releases,
     pub derived: Option<Derived>,
+    pub line: Line,
+}
+
+/// A key and its default as a line of the printed document. Most lines are just that.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    bytes: [u8; 64],
+    value_start: u8,
+    end: u8,
+}
+
+impl Line {
+    /// Values line up after keys up to this long.
+    const KEY_WIDTH: usize = 16;
+
+    const fn new(key: &str, default: &str) -> Self {
+        let mut bytes = [b' '; _];
+        let value_start =
+            1 + if key.len() < Self::KEY_WIDTH { Self::KEY_WIDTH } else { key.len() + 1 };
+        let end = value_start + default.len() + 1;
+        bytes.split_at_mut(key.len()).0.copy_from_slice(key.as_bytes());
+        bytes[key.len()] = b':';
+        let value = bytes.split_at_mut(value_start).1;
+        value.split_at_mut(default.len()).0.copy_from_slice(default.as_bytes());
+        bytes[end - 1] = b'\n';
+        Self { bytes, value_start: value_start as u8, end: end as u8 }
+    }
+
+    /// The key, its colon and the padding.
+    pub fn start(&self) -> &[u8] {
+        &self.bytes[..self.value_start.into()]
+    }
+
+    pub fn with_default(&self) -> &[u8] {
+        &self.bytes[..self.end.into()]
+    }
 }
 
 impl Field {
@@ -82,15 +121,36 @@ impl Field {
 }
 
 const fn field(key: &'static str, kind: Kind, default: &'static str) -> Field {
-    Field { key, kind, absence: Absence::Means(default), releases: ALWAYS, derived: None }
+    Field {
+        key,
+        kind,
+        absence: Absence::Means(default),
+        releases: ALWAYS,
+        derived: None,
+        line: Line::new(key, default),
+    }
 }
 
 const fn required(key: &'static str, kind: Kind) -> Field {
-    Field { key, kind, absence: Absence::Refused, releases: ALWAYS, derived: None }
+    Field {
+        key,
+        kind,
+        absence: Absence::Refused,
+        releases: ALWAYS,
+        derived: None,
+        line: Line::new(key, ""),
+    }
 }
 
 const fn optional(key: &'static str, kind: Kind) -> Field {
-    Field { key, kind, absence: Absence::Unprinted, releases: ALWAYS, derived: None }
+    Field {
+        key,
+        kind,
+        absence: Absence::Unprinted,
+        releases: ALWAYS,
+        derived: None,
+        line: Line::new(key, ""),
+    }
 }
 
 const fn off(key: &'static str) -> Field {
@@ -124,7 +184,7 @@ const fn list(key: &'static str, item: &'static Kind) -> Field {
 const ID: Field = required("id", Kind::Unsigned).from(Derived::Position);
 
 pub(super) const FUNCTION: &[Field] = &[
-    required("name", Kind::Text),
+    required("name", Kind::Text).from(Derived::Name),
     alignment("alignment"),
     off("exposesReturnsTwice"),
     off("legalized"),
@@ -277,7 +337,7 @@ const FUNCTION_INFO: &[Field] = &[
     field("stackPtrOffsetReg", Kind::RegisterIn("SGPR_32"), "'$sp_reg'"),
     count("bytesInStackArgArea"),
     on("returnsVoid"),
-    field("argumentInfo", Kind::Section(ARGUMENTS), ""),
+    field("argumentInfo", Kind::Section(ARGUMENTS), "").from(Derived::Arguments),
     count("psInputAddr").only(ADDED_BY_21),
     count("psInputEnable").only(ADDED_BY_21),
     field("maxMemoryClusterDWords", Kind::Unsigned, "8").only(ADDED_BY_21),

@@ -37,7 +37,7 @@ impl Text<'_> {
 
 impl Syntax for Text<'_> {
     fn name(&self) -> &[u8] {
-        self.printer.function.name()
+        self.printer.module.global_name(self.printer.function.global)
     }
 
     fn write_header(&self, out: &mut Vec<u8>) {

@@ -173,7 +173,7 @@ impl<'a> Parser<'a, '_> {
             return Err(self.fault("expected a metadata node after 'debug-location'"));
         }
         let node = self.module_metadata()?;
-        if self.module.debug_location(node).is_none() {
+        if !self.module.is_debug_location(node) {
             return Err(Fault::invalid(offset, "referenced metadata is not a DILocation"));
         }
         Ok(Some(node))

@@ -180,9 +180,16 @@ impl Parser<'_, '_> {
 
     fn constant_address(&mut self) -> Result<Option<u32>> {
         let text = &self.token.text[1..self.token.text.len() - 1];
+        let start = self.body.texts.len();
         self.emit("`");
         let (constant, len) = self.constant(text, self.token.offset + 1)?;
-        self.emit("`");
+        // A global needs no quotes, and no type.
+        let printed = &self.body.texts[start..];
+        let sigil = memchr::memchr(b'@', printed).filter(|_| !printed.ends_with(b")"));
+        match sigil {
+            Some(sigil) => drop(self.body.texts.drain(start..start + sigil)),
+            None => self.emit("`"),
+        }
         if !text[len..].trim_ascii().is_empty() {
             return Err(Fault::invalid(self.token.offset + 1 + len, "expected end of string"));
         }

@@ -87,7 +87,9 @@ impl<'a> Parser<'a, '_> {
         let instructions = (bytes / 48).min(256);
         self.body.instructions.reserve(instructions);
         self.body.operands.reserve(3 * instructions);
-        self.names.registers.reserve(instructions / 2);
+        self.body.texts.reserve(4 * instructions);
+        self.body.registers = Vec::with_capacity(instructions).into();
+        self.names.registers.reserve(instructions);
     }
 
     /// Moves on, and returns the token that it leaves.

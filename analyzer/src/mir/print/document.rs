@@ -13,8 +13,6 @@ use crate::mir::yaml::Value;
 
 /// A line of braces or brackets is broken once it is longer than this.
 const WRAP_COLUMN: usize = 70;
-/// Values line up after keys up to this long.
-const KEY_WIDTH: usize = 16;
 
 pub(super) fn write_document(printer: Printer<'_>, out: &mut Vec<u8>) {
     let declared = printer.function.body.declared.iter().copied().collect();
@@ -35,6 +33,9 @@ struct Writer<'a, 'o> {
 impl Writer<'_, '_> {
     fn is_printed(&self, field: &Field, value: Value<'_>) -> bool {
         let has_text = match (field.absence, field.kind) {
+            _ if matches!(field.derived, Some(Derived::Arguments)) => {
+                self.is_callable() || value.children().next().is_some()
+            }
             (Absence::Unprinted, Kind::Opaque) => field.derived.is_some(),
             (Absence::Unprinted, Kind::List(_)) => value.children().next().is_some(),
             (Absence::Unprinted, _) => value.is_given(),
@@ -43,8 +44,17 @@ impl Writer<'_, '_> {
         has_text && self.printer.dialect.has(field.releases)
     }
 
+    fn is_callable(&self) -> bool {
+        self.printer.module.convention(self.printer.function.global).is_callable()
+    }
+
     fn spaces(&mut self, count: usize) {
-        self.out.resize(self.out.len() + count, b' ');
+        match count {
+            0 => {}
+            2 => self.out.put("  "),
+            4 => self.out.put("    "),
+            _ => self.out.resize(self.out.len() + count, b' '),
+        }
     }
 
     fn column(&self) -> usize {
@@ -59,21 +69,26 @@ impl Writer<'_, '_> {
                 continue;
             }
             self.spaces(if std::mem::take(&mut is_begun) { 0 } else { indent });
-            self.out.put(field.key);
-            self.out.push(b':');
             match (field.derived, field.kind) {
-                (Some(Derived::Registers), _) => self.registers(value),
+                (Some(Derived::Arguments), Kind::Section(fields)) if !self.is_callable() => {
+                    self.open(field);
+                    let given = fields.iter().filter(|field| value.get(field.key).is_given());
+                    self.section(&given.copied().collect::<Vec<_>>(), value, indent + 2, false);
+                }
                 (_, Kind::Section(fields)) => {
-                    self.out.push(b'\n');
+                    self.open(field);
                     self.section(fields, value, indent + 2, false);
                 }
+                (None, _) if !value.is_given() => self.out.put(field.line.with_default()),
+                (Some(Derived::Registers), _) => self.registers(field, value),
                 (_, Kind::List(item))
                     if value.children().next().is_some() && !matches!(item, Kind::Opaque) =>
                 {
+                    self.open(field);
                     self.list(*item, value, indent + 2, field.derived.is_some());
                 }
                 _ => {
-                    self.spaces(KEY_WIDTH.saturating_sub(field.key.len()).max(1));
+                    self.out.put(field.line.start());
                     self.inline(field, value);
                     self.out.push(b'\n');
                 }
@@ -81,12 +96,17 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Writes a key whose value follows on the next lines.
+    fn open(&mut self, field: &Field) {
+        self.out.put(field.key);
+        self.out.put(":\n");
+    }
+
     fn list(&mut self, kind: Kind, list: Value<'_>, indent: usize, is_reversed: bool) {
         let mut items: Vec<_> = list.children().collect();
         if is_reversed {
             items.reverse();
         }
-        self.out.push(b'\n');
         for (position, item) in items.into_iter().enumerate() {
             self.position = position;
             self.spaces(indent);
@@ -101,7 +121,7 @@ impl Writer<'_, '_> {
     }
 
     /// Lists every numbered virtual register, whether or not the document did.
-    fn registers(&mut self, list: Value<'_>) {
+    fn registers(&mut self, field: &Field, list: Value<'_>) {
         let registers = &self.printer.function.body.registers;
         // Those that the document lists were numbered first, unless one prefers a later one.
         let entry_of = |entry: Value<'_>| {
@@ -110,7 +130,10 @@ impl Writer<'_, '_> {
         let entries: FxHashMap<_, _> =
             list.children().filter_map(|entry| Some((entry_of(entry)?, entry))).collect();
         let mut numbered = registers.ids().filter(|&id| !registers[id].is_named()).peekable();
-        self.out.put(if numbered.peek().is_some() { "\n" } else { "       []\n" });
+        if numbered.peek().is_none() {
+            return self.out.put(field.line.with_default());
+        }
+        self.open(field);
         let has_flags = self.printer.dialect.has(schema::VIRTUAL_REGISTER[3].releases);
         for register in numbered {
             let entry = entries.get(&register).copied().unwrap_or_default();
@@ -200,6 +223,9 @@ impl Writer<'_, '_> {
         let body = &function.body;
         let mut instructions = body.instructions.iter();
         match derived {
+            Derived::Name => {
+                write_scalar(self.printer.module.global_name(function.global), self.out)
+            }
             Derived::Body => write_body(self.printer, self.out),
             Derived::Position => write_number(self.position as u64, self.out),
             Derived::RegisterReference => {
@@ -242,7 +268,11 @@ impl Writer<'_, '_> {
             Derived::IsSsa => self.boolean(body.register_outside_ssa().is_none()),
             Derived::NoVirtualRegisters => self.boolean(body.registers.len() == 0),
             Derived::HasFakeUses => self.boolean(instructions.any(|i| i.name == "FAKE_USE")),
-            Derived::Registers | Derived::Reversed | Derived::Occupancy | Derived::CopyRegister => {
+            Derived::Registers
+            | Derived::Reversed
+            | Derived::Occupancy
+            | Derived::CopyRegister
+            | Derived::Arguments => {
                 return false;
             }
         }

@@ -135,19 +135,7 @@ impl Printer<'_> {
         }
         if let Some(location) = instruction.location.filter(|_| self.layout == Layout::Alone) {
             out.put("; ");
-            self.source_place(location, out);
-        }
-    }
-
-    /// Writes `file:line:column`.
-    fn source_place(&self, location: ir::Node, out: &mut Vec<u8>) {
-        let Some(place) = self.module.debug_location(location) else { return };
-        out.put(&place.file);
-        out.push(b':');
-        write_number(place.line, out);
-        if place.column != 0 {
-            out.push(b':');
-            write_number(place.column, out);
+            self.module.write_debug_place(location, out);
         }
     }
 

@@ -78,11 +78,7 @@ impl RegisterClass {
     pub fn numbered(number: u32, column: Column) -> Option<&'static Self> {
         static CACHES: [Cache<&RegisterClass>; Column::COUNT] =
             [const { Cache::new() }; Column::COUNT];
-        let search = || {
-            let text = number.to_string();
-            let matches = |(_, row): &(_, &str)| row.split(' ').nth(column.0) == Some(&text);
-            Self::titled(CLASSES.rows().find(matches)?.0.as_bytes())
-        };
+        let search = || Self::titled(CLASSES.key_with(column.0, number)?.as_bytes());
         CACHES[column.0].get(&number.to_le_bytes(), search).copied()
     }
 

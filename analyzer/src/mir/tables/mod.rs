@@ -53,7 +53,11 @@ impl Table {
                     low = middle + memchr::memchr(b'\n', &bytes[middle..])? + 1;
                 }
                 std::cmp::Ordering::Greater => high = start,
-                std::cmp::Ordering::Equal => return self.0[start..].lines().next().map(split_row),
+                std::cmp::Ordering::Equal => {
+                    let end = middle + memchr::memchr(b'\n', &bytes[middle..])?;
+                    let key_end = start + key.len();
+                    return Some((&self.0[start..key_end], &self.0[end.min(key_end + 1)..end]));
+                }
             }
         }
         None
@@ -63,13 +67,17 @@ impl Table {
         Some(self.row(key.as_bytes())?.1)
     }
 
-    fn rows(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.0.lines().map(split_row)
+    /// The key of the row that has `number` as this field, counted after the key.
+    fn key_with(&self, field: usize, number: impl std::fmt::Display) -> Option<&'static str> {
+        let (bytes, wanted) = (self.0.as_bytes(), format!(" {number} "));
+        memchr::memchr_iter(b'\n', bytes)
+            .scan(0, |start, end| Some(std::mem::replace(start, end + 1)))
+            .find_map(|start| {
+                let before = memchr::memchr_iter(b' ', &bytes[start..]).nth(field)?;
+                let matches = bytes[start + before..].starts_with(wanted.as_bytes());
+                matches.then(|| self.0[start..].split(' ').next())?
+            })
     }
-}
-
-fn split_row(row: &str) -> (&str, &str) {
-    row.split_once(' ').unwrap_or((row, ""))
 }
 
 /// Decoded rows by name. They are never freed; the size of the tables bounds them.

@@ -1,5 +1,7 @@
 //! Opcodes: their properties, and the operands that they take.
 
+use std::sync::OnceLock;
+
 use super::{Cache, Column, PhysicalRegister, RegisterClass, Table};
 use crate::mir::changes;
 use crate::release::Dialect;
@@ -83,7 +85,7 @@ pub(in crate::mir) struct OperandRule {
     pub is_early_clobber: bool,
     /// The titles of its classes. Decoding them is left until a register is checked.
     titles: &'static str,
-    classes: [std::sync::OnceLock<Option<&'static RegisterClass>>; 4],
+    classes: [OnceLock<Option<&'static RegisterClass>>; 4],
 }
 
 impl OperandRule {
@@ -198,22 +200,30 @@ const fn bit(letter: u8) -> u64 {
 }
 
 fn signature_key(name: &str, column: Column) -> Option<&'static str> {
-    let mut entries = NAMES.get(NAMES.get(&["@", column.key()].concat())?)?;
+    static ROOTS: [OnceLock<Option<&str>>; Column::COUNT] =
+        [const { OnceLock::new() }; Column::COUNT];
+    let root = ROOTS[column.0].get_or_init(|| NAMES.get(NAMES.get(&["@", column.key()].concat())?));
+    let mut entries = (*root)?;
     let mut words = name.split('_').peekable();
-    while let Some(word) = words.next().filter(|word| !word.is_empty()) {
-        let tails = entries.split(' ').filter_map(|entry| entry.strip_prefix(word));
-        match tails
-            .filter_map(|tail| tail.split_at_checked(1))
-            .find(|(c, _)| matches!(*c, ":" | "="))?
-        {
+    while let Some(word) = words.next() {
+        match entry(entries, word)? {
             (":", key) => entries = NAMES.get(key)?,
             (_, key) => return words.peek().is_none().then_some(key),
         }
-        if words.peek().is_none() {
-            return entries.split(' ').next()?.strip_prefix('=');
-        }
     }
-    None
+    entries.split(' ').next()?.strip_prefix('=')
+}
+
+/// The mark and the key that follow `word` in a row of the tree.
+fn entry(entries: &'static str, word: &str) -> Option<(&'static str, &'static str)> {
+    let bytes = entries.as_bytes();
+    let mut starts = memchr::memchr_iter(*word.as_bytes().first()?, bytes);
+    let start = starts.find(|&start| {
+        (start == 0 || bytes[start - 1] == b' ')
+            && matches!(bytes.get(start + word.len()), Some(b':' | b'='))
+            && bytes[start..].starts_with(word.as_bytes())
+    })?;
+    entries[start + word.len()..].split(' ').next()?.split_at_checked(1)
 }
 
 fn role_of(name: &str) -> Role {

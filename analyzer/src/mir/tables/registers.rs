@@ -196,10 +196,7 @@ impl Subregister {
 
     pub fn numbered(number: i64) -> Option<&'static Self> {
         static CACHE: Cache<&Subregister> = Cache::new();
-        let search = || {
-            let prefix = format!("{number} ");
-            Self::named(SUBREGISTERS.rows().find(|(_, row)| row.starts_with(&prefix))?.0.as_bytes())
-        };
+        let search = || Self::named(SUBREGISTERS.key_with(0, number)?.as_bytes());
         CACHE.get(&number.to_le_bytes(), search).copied()
     }
 }
