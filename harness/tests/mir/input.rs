@@ -8,6 +8,13 @@ use fastrand::Rng;
 use super::{function, llc, mir_files};
 use crate::support::{Finish, cases, repository, wavelit};
 
+/// `expected` is `line:column: reason`.
+#[track_caller]
+fn assert_rejected(source: String, expected: &str) {
+    let (place, reason) = expected.split_once(' ').unwrap();
+    llc("22", source).exits(1).reports(&format!("<stdin>:{place}")).reports(reason);
+}
+
 #[test]
 fn syntax_errors_have_a_place_and_a_reason() {
     for (instruction, expected) in [
@@ -23,7 +30,7 @@ fn syntax_errors_have_a_place_and_a_reason() {
         ("S_NOP @nobody", "6:11: use of undefined global value '@nobody'"),
         ("S_NOP 0 0", "6:13: expected ',' before the next machine operand"),
     ] {
-        llc("22", function(instruction)).exits(1).reports(expected);
+        assert_rejected(function(instruction), expected);
     }
 }
 
@@ -37,7 +44,7 @@ fn documents_are_checked_key_by_key() {
         ("name: f\nregisters:\n  - { id: 0 class: _ }", "4:18: expected ',' or '}'"),
         ("name: f\n---\nname: f", "4:7: redefinition of machine function 'f'"),
     ] {
-        llc("22", format!("---\n{document}\n")).exits(1).reports(expected);
+        assert_rejected(format!("---\n{document}\n"), expected);
     }
 }
 

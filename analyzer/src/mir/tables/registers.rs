@@ -59,6 +59,11 @@ impl Units {
         }
     }
 
+    /// The number of its last VGPR or AGPR.
+    pub fn last_vector_index(self) -> Option<u16> {
+        (self.bank() != Bank::Sgpr).then(|| (self.end() - 1) % FIRST_AGPR / 2)
+    }
+
     fn end(self) -> u16 {
         self.start + self.len
     }

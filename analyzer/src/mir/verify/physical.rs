@@ -5,6 +5,7 @@ use crate::error::{Fault, Result, poll};
 use crate::graph::Block;
 use crate::id::Id;
 use crate::mir::function::{Instruction, Operand, OperandKind, flag};
+use crate::mir::lexer::decimal;
 use crate::mir::schema;
 use crate::mir::tables::{Column, PhysicalRegister, RegisterLimits, RegisterMask, Role, Units};
 
@@ -167,9 +168,22 @@ impl Verifier<'_> {
             self.function.subtarget.processor,
             Column::of(self.context.dialect),
         )?;
+        let waves = self.module.string_attribute(global, "amdgpu-waves-per-eu");
+        let waves = waves.and_then(|range| decimal(range.split(|&byte| byte == b',').next()?));
+        if waves.is_some_and(|waves| self.is_crowded_out(register, waves, limits)) {
+            return Some(true);
+        }
         let is_exceeded = limits.are_exceeded_by(register.units);
         let is_certain = !LIMITING_ATTRIBUTES.iter().any(has);
         is_certain.then_some(is_exceeded)
+    }
+
+    /// Whether a vector register lies beyond a wave's share, when so many must fit in one unit.
+    fn is_crowded_out(&self, register: &PhysicalRegister, waves: u64, limits: &RegisterLimits) -> bool {
+        let shared = if self.function.aligns_tuples() { 512 } else { 256 };
+        self.function.subtarget.processor.major <= 9
+            && (1..=limits.occupancy.into()).contains(&waves)
+            && register.units.last_vector_index().is_some_and(|index| u64::from(index) >= shared / waves)
     }
 
     pub(super) fn live_ins(&self, block: Block) -> Check {
