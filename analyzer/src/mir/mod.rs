@@ -70,7 +70,9 @@ pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl P
 }
 
 /// What LLVM makes up for a function of the IR that has no document.
-const UNDESCRIBED_FUNCTION: &[u8] = b"{ tracksRegLiveness: true, noPhis: false, noVRegs: false }";
+const UNDESCRIBED_FUNCTION: &[u8] = b"{ tracksRegLiveness: true, noPhis: false, noVRegs: false,
+    machineFunctionInfo: { scratchRSrcReg: $sgpr0_sgpr1_sgpr2_sgpr3, frameOffsetReg: $sgpr33,
+    stackPtrOffsetReg: $sgpr32 } }";
 
 /// One machine function for each that the module compiles.
 fn in_order_of_module<'a>(

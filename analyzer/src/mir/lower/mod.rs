@@ -8,6 +8,7 @@ mod sound;
 mod syntax;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::changes;
 use super::function::{Body, Function, Instruction, Operand, Virtual};
@@ -15,8 +16,10 @@ use super::print::{Layout, Printer};
 use super::tables::{Bank, Property, Role};
 use crate::error::{Result, poll};
 use crate::frontend::{Context, Lowered};
+use crate::graph::Block;
 use crate::id::Id;
 use crate::ir;
+use crate::release::Dialect;
 use crate::ssa::{Builder, Form, InstKind, Seed, Value};
 use sound::Repairs;
 use syntax::Text;
@@ -27,81 +30,100 @@ pub(super) fn lower<'a>(
     context: Context<'_>,
 ) -> Result<Lowered<'a>> {
     let (body, dialect) = (&function.body, context.dialect);
-    let mut builder = Builder::new(Form::Mir, body.registers.len());
-    let mut repairs = dialect.sound.then(|| Repairs::new(function)).transpose()?;
-    for register in body.registers.ids() {
-        let is_scalar = body.registers[register].bank() == Some(Bank::Sgpr);
-        let is_pinned = match &repairs {
-            Some(repairs) => {
-                is_scalar && repairs.stays_scalar(body.registers[register].only_writer())
-            }
-            None => is_scalar && dialect.has(changes::BANKS_DECIDE_UNIFORMITY),
-        };
-        if is_pinned {
-            builder.pin_uniform(value_of(register));
-        }
-    }
-
-    let (mut writes, mut writers) = (Vec::new(), FxHashMap::default());
-    let (mut defs, mut uses) = (Vec::new(), Vec::new());
+    let printer = Printer { function, module, dialect, layout: Layout::Alone };
+    let mut lowering = Lowering {
+        function,
+        dialect,
+        builder: Builder::new(Form::Mir, body.registers.len()),
+        repairs: dialect.sound.then(|| Repairs::new(function)).transpose()?,
+        text: Text { printer, writes: Vec::new(), writers: FxHashMap::default() },
+    };
+    lowering.pin_scalars();
     for block in body.blocks.ids() {
         poll(context.cancel)?;
-        for index in body.blocks[block].instructions.range() {
-            let instruction = &body.instructions[index];
-            let operands = body.operands_of(instruction);
-            let inputs = operands.iter().filter(|operand| !operand.is_def());
-            uses.extend(inputs.filter_map(Operand::as_virtual).map(value_of));
-            let seed = match &mut repairs {
-                Some(repairs) => repairs.seed(block, index, dialect, &mut uses),
-                // LLVM classes a bundle by its head alone.
-                None if instruction.is_bundled => Seed::FromOperands,
-                None => rules::seed(function, instruction, dialect),
+        body.blocks[block].instructions.range().for_each(|index| lowering.add(block, index));
+        lowering.builder.end_block(function.graph.successors[block].iter().copied());
+    }
+    let has_one_lane =
+        context.honours_single_lane && module.runs_in_one_lane(function.global, context);
+    Ok(Lowered {
+        function: lowering.builder.finish(),
+        syntax: Box::new(lowering.text),
+        can_diverge: !has_one_lane,
+        warnings: lowering.repairs.map(|repairs| repairs.warnings).unwrap_or_default(),
+    })
+}
+
+type Values = SmallVec<[Value; 8]>;
+
+struct Lowering<'a> {
+    function: &'a Function<'a>,
+    dialect: Dialect,
+    builder: Builder,
+    repairs: Option<Repairs<'a>>,
+    text: Text<'a>,
+}
+
+impl<'a> Lowering<'a> {
+    fn pin_scalars(&mut self) {
+        let registers = &self.function.body.registers;
+        for register in registers.ids().filter(|&id| registers[id].bank() == Some(Bank::Sgpr)) {
+            let is_pinned = match &self.repairs {
+                Some(repairs) => repairs.stays_scalar(registers[register].only_writer()),
+                None => self.dialect.has(changes::BANKS_DECIDE_UNIFORMITY),
             };
-            for operand in operands.iter().filter(|operand| operand.is_def()) {
-                if let Some(register) = operand.as_virtual() {
-                    defs.push(value_of(register));
-                    continue;
-                }
-                let value = builder.add_value();
-                if !repairs
-                    .as_mut()
-                    .is_some_and(|repairs| repairs.follow(block, index, operand, value))
-                {
-                    builder.pin_uniform(value);
-                }
-                defs.push(value);
-                writes.push(operand);
-                if let Some(register) = operand.as_physical() {
-                    let writer = writers.entry(register.units).or_insert(Some(index));
-                    *writer = writer.filter(|&only| only == index);
-                }
+            if is_pinned {
+                self.builder.pin_uniform(value_of(register));
             }
-            builder.add_inst(kind_of(body, index, context), seed, defs.drain(..), uses.drain(..));
         }
-        builder.end_block(function.graph.successors[block].iter().copied());
     }
 
-    let printer = Printer { function, module, dialect, layout: Layout::Alone };
-    Ok(Lowered {
-        function: builder.finish(),
-        syntax: Box::new(Text { printer, writes, writers }),
-        can_diverge: !(context.honours_single_lane
-            && module.runs_in_one_lane(function.global, context)),
-        warnings: repairs.map(|repairs| repairs.warnings).unwrap_or_default(),
-    })
+    fn add(&mut self, block: Block, index: usize) {
+        let body = &self.function.body;
+        let instruction = &body.instructions[index];
+        let operands = body.operands_of(instruction);
+        let inputs = operands.iter().filter(|operand| !operand.is_def());
+        let mut uses: Values = inputs.filter_map(Operand::as_virtual).map(value_of).collect();
+        let seed = match &mut self.repairs {
+            Some(repairs) => repairs.seed(block, index, self.dialect, &mut uses),
+            // LLVM classes a bundle by its head alone.
+            None if instruction.is_bundled => Seed::FromOperands,
+            None => rules::seed(self.function, instruction, self.dialect),
+        };
+        let results = operands.iter().filter(|operand| operand.is_def());
+        let defs: Values = results.map(|result| self.define(block, index, result)).collect();
+        self.builder.add_inst(kind_of(body, index, self.dialect), seed, defs, uses);
+    }
+
+    fn define(&mut self, block: Block, index: usize, result: &'a Operand) -> Value {
+        if let Some(register) = result.as_virtual() {
+            return value_of(register);
+        }
+        let value = self.builder.add_value();
+        let repairs = self.repairs.as_mut();
+        if !repairs.is_some_and(|repairs| repairs.follow(block, index, result, value)) {
+            self.builder.pin_uniform(value);
+        }
+        self.text.writes.push(result);
+        if let Some(register) = result.as_physical() {
+            let writer = self.text.writers.entry(register.units).or_insert(Some(index));
+            *writer = writer.filter(|&only| only == index);
+        }
+        value
+    }
 }
 
 fn value_of(register: Virtual) -> Value {
     Value::new(register.index())
 }
 
-fn kind_of(body: &Body<'_>, index: usize, context: Context<'_>) -> InstKind {
+fn kind_of(body: &Body<'_>, index: usize, dialect: Dialect) -> InstKind {
     let instruction = &body.instructions[index];
     if instruction.opcode.role == Role::Phi {
         let inputs =
             body.operands_of(instruction).iter().filter(|operand| operand.reads_register());
         let reads_physical_register = inputs.clone().any(|input| input.as_physical().is_some());
-        let single_input = has_single_input(body, instruction, context);
+        let single_input = has_single_input(body, instruction, dialect);
         return InstKind::Phi { single_input, reads_physical_register };
     }
     let names_block = || body.operands_of(instruction).iter().any(|o| o.as_block().is_some());
@@ -110,10 +132,9 @@ fn kind_of(body: &Body<'_>, index: usize, context: Context<'_>) -> InstKind {
     if is_terminator { InstKind::Terminator } else { InstKind::Other }
 }
 
-fn has_single_input(body: &Body<'_>, phi: &Instruction<'_>, context: Context<'_>) -> bool {
+fn has_single_input(body: &Body<'_>, phi: &Instruction<'_>, dialect: Dialect) -> bool {
     let Some((result, rest)) = body.operands_of(phi).split_first() else { return true };
-    let ignores_undef =
-        phi.name == "G_PHI" && context.dialect.has(changes::GENERIC_PHI_IGNORES_UNDEF);
+    let ignores_undef = phi.name == "G_PHI" && dialect.has(changes::GENERIC_PHI_IGNORES_UNDEF);
     let is_ignored = |input: &Operand| {
         let writer = input.as_virtual().and_then(|register| body.registers[register].only_writer());
         let name = writer.map_or("", |writer| body.instructions[writer].name);
@@ -124,6 +145,6 @@ fn has_single_input(body: &Body<'_>, phi: &Instruction<'_>, context: Context<'_>
     // LLVM takes different parts of one register for the same input.
     inputs.all(|input| {
         input.shares_register_with(first)
-            && (!context.dialect.sound || input.subregister() == first.subregister())
+            && (!dialect.sound || input.subregister() == first.subregister())
     })
 }

@@ -2,13 +2,14 @@
 //!
 //! LLVM finds divergence in selected code mostly by calling every reader of a vector register a
 //! source. That misses instructions that depend on the lane in other ways: through a lane mask, a
-//! neighbour's value or private memory. Those are sources here (see `hidden`). In return, readers of virtual
-//! vector registers follow their operands as long as control flow is still explicit.
+//! neighbour's value or private memory. Those are sources here (see `hidden`). In return,
+//! readers of virtual vector registers follow their operands while control flow is still explicit.
 //!
 //! A scalar register holds one value for the wave, so it stays uniform, unless the function moves
 //! per-lane values into scalar registers, as it does until such copies have been legalized. Then
 //! divergence passes through scalar registers too, physical ones included.
 
+use super::Values;
 use super::hidden::hidden_source;
 use super::rules::{self, READS_VECTOR_REGISTER, is_vector};
 use crate::error::{Fault, Result};
@@ -87,7 +88,7 @@ impl<'a> Repairs<'a> {
         block: Block,
         index: usize,
         dialect: Dialect,
-        uses: &mut Vec<Value>,
+        uses: &mut Values,
     ) -> Seed {
         let body = &self.function.body;
         let instruction = &body.instructions[index];
@@ -132,7 +133,7 @@ impl<'a> Repairs<'a> {
     }
 
     /// Adds the writes in this block that a read sees, and says whether it may see another's.
-    fn link(&self, block: Block, register: &PhysicalRegister, uses: &mut Vec<Value>) -> bool {
+    fn link(&self, block: Block, register: &PhysicalRegister, uses: &mut Values) -> bool {
         let is_entered = !self.function.graph.predecessors[block].is_empty();
         let mut sees_other_block = false;
         for unit in register.units.indices().filter(|_| self.scalars_hold_lanes) {

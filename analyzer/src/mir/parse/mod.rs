@@ -82,7 +82,7 @@ struct Names<'a> {
 }
 
 impl<'a> Parser<'a, '_> {
-    /// Makes room for a body of this many bytes. Tests' bodies are mostly comments, so it is capped.
+    /// Makes room for a body of this many bytes. It is capped, as tests are mostly comments.
     fn reserve(&mut self, bytes: usize) {
         let instructions = (bytes / 48).min(256);
         self.body.instructions.reserve(instructions);

@@ -381,7 +381,8 @@ impl Parser<'_, '_> {
         Ok(offset)
     }
 
-    /// Emits a metadata node. One that the IR does not reach keeps its number: LLVM prints its address.
+    /// Emits a metadata node. One that the IR does not reach keeps its number.
+    /// LLVM prints its address instead.
     pub(super) fn metadata(&mut self) -> Result<()> {
         let (start, digits) = (self.body.texts.len(), self.token.text);
         let number = decimal(digits).and_then(|number| u32::try_from(number).ok());

@@ -70,13 +70,13 @@ impl Table {
     /// The key of the row that has `number` as this field, counted after the key.
     fn key_with(&self, field: usize, number: impl std::fmt::Display) -> Option<&'static str> {
         let (bytes, wanted) = (self.0.as_bytes(), format!(" {number} "));
-        memchr::memchr_iter(b'\n', bytes)
-            .scan(0, |start, end| Some(std::mem::replace(start, end + 1)))
-            .find_map(|start| {
-                let before = memchr::memchr_iter(b' ', &bytes[start..]).nth(field)?;
-                let matches = bytes[start + before..].starts_with(wanted.as_bytes());
-                matches.then(|| self.0[start..].split(' ').next())?
-            })
+        let has_number = |&start: &usize| {
+            let before = memchr::memchr_iter(b' ', &bytes[start..]).nth(field);
+            before.is_some_and(|before| bytes[start + before..].starts_with(wanted.as_bytes()))
+        };
+        let mut starts =
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|end| end + 1));
+        self.0[starts.find(has_number)?..].split(' ').next()
     }
 }
 

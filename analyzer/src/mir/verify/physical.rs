@@ -179,11 +179,19 @@ impl Verifier<'_> {
     }
 
     /// Whether a vector register lies beyond a wave's share, when so many must fit in one unit.
-    fn is_crowded_out(&self, register: &PhysicalRegister, waves: u64, limits: &RegisterLimits) -> bool {
+    fn is_crowded_out(
+        &self,
+        register: &PhysicalRegister,
+        waves: u64,
+        limits: &RegisterLimits,
+    ) -> bool {
         let shared = if self.function.aligns_tuples() { 512 } else { 256 };
         self.function.subtarget.processor.major <= 9
             && (1..=limits.occupancy.into()).contains(&waves)
-            && register.units.last_vector_index().is_some_and(|index| u64::from(index) >= shared / waves)
+            && register
+                .units
+                .last_vector_index()
+                .is_some_and(|index| u64::from(index) >= shared / waves)
     }
 
     pub(super) fn live_ins(&self, block: Block) -> Check {

@@ -54,7 +54,8 @@ impl Verifier<'_> {
             !instruction.name.ends_with("_gfx90a")
                 || !opcode.is(Property::Image)
                 || self.has_even_address(operands),
-            "Subtarget requires even aligned vector registers for vaddr operand of image instructions",
+            "Subtarget requires even aligned vector registers for vaddr operand of image \
+             instructions",
         )?;
         if opcode.is(Property::VectorAlu) && !accesses_memory {
             self.scalar_inputs(instruction, operands)
