@@ -4,7 +4,7 @@ mod args;
 mod arguments;
 mod diagnosis;
 mod listing;
-mod palette;
+pub mod palette;
 mod progress;
 mod select;
 mod suite;

@@ -10,17 +10,17 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use wavelit_lit::Code;
 
-pub(super) const STRONG: Style = Style::new().bold();
-pub(super) const FAINT: Style = Style::new().dimmed();
-pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
-pub(super) const NOTABLE: Style = AnsiColor::Yellow.on_default();
-const GOOD: Style = AnsiColor::Green.on_default();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
 
 /// It honours NO_COLOR and CLICOLOR_FORCE.
 static HAS_COLOUR: LazyLock<bool> =
     LazyLock::new(|| AutoStream::choice(&io::stdout()) != ColorChoice::Never);
 
-pub(super) fn style_of(code: Code) -> Style {
+pub fn style_of(code: Code) -> Style {
     match code {
         Code::Pass | Code::XFail => GOOD,
         _ if code.is_failure() => BAD,
@@ -29,13 +29,13 @@ pub(super) fn style_of(code: Code) -> Style {
 }
 
 /// `text` in `style`, if standard output has colour.
-pub(super) fn paint(style: Style, text: impl Display) -> impl Display {
+pub fn paint(style: Style, text: impl Display) -> impl Display {
     let style = if *HAS_COLOUR { style } else { Style::new() };
     fmt::from_fn(move |f| write!(f, "{style}{text}{style:#}"))
 }
 
 /// Spells out the control characters in `text`, which a terminal would otherwise obey.
-pub(super) fn visible(text: &str) -> Cow<'_, str> {
+pub fn visible(text: &str) -> Cow<'_, str> {
     let is_obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(is_obeyed) {
         return text.into();
@@ -66,12 +66,12 @@ pub(super) fn visible_in_colour(text: &str) -> String {
 static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// An absolute path from the current directory, if it is below that.
-pub(super) fn short_path(path: &Path) -> &Path {
+pub fn short_path(path: &Path) -> &Path {
     path.strip_prefix(&*CWD).unwrap_or(path)
 }
 
 /// An absolute path from the current directory, going up where needed.
-pub(super) fn relative_path(path: &Path) -> PathBuf {
+pub fn relative_path(path: &Path) -> PathBuf {
     let mut ancestors = CWD.ancestors().enumerate();
     let (ups, rest) = ancestors
         .find_map(|(ups, base)| Some((ups, path.strip_prefix(base).ok()?)))

@@ -40,7 +40,7 @@ pub struct CommonOptions {
 
     /// Set a parameter for the configuration files
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
-    params: Vec<String>,
+    pub params: Vec<String>,
 
     /// Put a folder first on the tests' PATH
     #[arg(long = "path", value_name = "DIR")]
