@@ -1,0 +1,116 @@
+//! Picks the few lines that are worth comparing with a pattern, by the trigrams that they share.
+
+use std::cmp::Reverse;
+
+use super::template::{Template, TokenKind};
+use crate::source::{Source, Span};
+
+/// How many lines are looked at, from the start of a range.
+const MOST_LINES: usize = 20_000;
+/// How many more are looked at after one that has most of a pattern's trigrams.
+const LINES_PAST_LIKELY: usize = 500;
+/// The percentage of a pattern's trigrams that a line must have.
+const LEAST_SHARE: u32 = 25;
+
+/// A set of hashed trigrams.
+#[derive(Clone, Copy, Default)]
+struct Signature([u64; 8]);
+
+impl Signature {
+    fn add(&mut self, text: &[u8]) {
+        for &[a, b, c] in text.array_windows() {
+            // Setting one bit folds the case of letters.
+            let trigram = u32::from_le_bytes([a, b, c, 0]) | 0x20_2020;
+            let bit = trigram.wrapping_mul(0x9E37_79B1) >> 23;
+            self.0[bit as usize / 64] |= 1 << (bit % 64);
+        }
+    }
+
+    fn of(template: &Template) -> Self {
+        let (mut signature, mut run) = (Self::default(), Vec::new());
+        for token in &template.tokens {
+            match &token.kind {
+                TokenKind::Text { text, .. } => run.extend_from_slice(text),
+                TokenKind::Value { text, .. } => run.extend_from_slice(text),
+                TokenKind::Hole { .. } => signature.add(&std::mem::take(&mut run)),
+            }
+        }
+        signature.add(&run);
+        signature
+    }
+
+    fn shared(&self, other: &Self) -> u32 {
+        self.0.iter().zip(&other.0).map(|(a, b)| (a & b).count_ones()).sum()
+    }
+}
+
+/// The signatures of an input's lines, each made when it is first needed.
+pub(crate) struct LineIndex<'a> {
+    input: &'a Source,
+    signatures: Vec<Option<Box<Signature>>>,
+}
+
+impl<'a> LineIndex<'a> {
+    pub fn new(input: &'a Source) -> Self {
+        Self { input, signatures: vec![None; input.line_count() + 2] }
+    }
+
+    /// The `count` likeliest lines in `range` and the first likely one, in order and cut to it.
+    pub fn candidates(&mut self, template: &Template, range: Span, count: usize) -> Vec<Span> {
+        let (input, wanted) = (self.input, Signature::of(template));
+        let total = wanted.shared(&wanted);
+        let numbers = input.line_number(range.start)..=input.line_number(range.end);
+        let (mut scored, mut complete, mut last) = (Vec::new(), 0, usize::MAX);
+        for number in numbers.take(MOST_LINES) {
+            let whole = line_text(input, number);
+            let line = Span::new(whole.start.max(range.start), whole.end.min(range.end));
+            if line.start >= line.end {
+                continue;
+            }
+            let sign = || {
+                let mut signature = Signature::default();
+                signature.add(&input[line]);
+                signature
+            };
+            let shared = match line == whole {
+                true => {
+                    self.signatures[number].get_or_insert_with(|| sign().into()).shared(&wanted)
+                }
+                false => sign().shared(&wanted),
+            };
+            if 100 * shared >= LEAST_SHARE * total {
+                scored.push((shared, line));
+            }
+            complete += usize::from(shared == total);
+            if 3 * shared >= 2 * total {
+                last = last.min(number + LINES_PAST_LIKELY);
+            }
+            if complete == count || number >= last {
+                break;
+            }
+        }
+        let best = scored.iter().map(|&(shared, _)| shared).max().unwrap_or(0);
+        let first_likely = scored.iter().copied().find(|&(shared, _)| 4 * shared >= 3 * best);
+        if scored.len() > count {
+            scored
+                .select_nth_unstable_by_key(count, |&(shared, line)| (Reverse(shared), line.start));
+            scored.truncate(count);
+        }
+        let mut lines: Vec<_> =
+            scored.into_iter().chain(first_likely).map(|(_, line)| line).collect();
+        lines.sort_by_key(|line| line.start);
+        lines.dedup();
+        lines
+    }
+}
+
+/// A line without its newline.
+pub(crate) fn line_text(source: &Source, number: usize) -> Span {
+    let line = source.line(number);
+    Span::new(line.start, line.end - usize::from(source[line].ends_with(b"\n")))
+}
+
+/// The line that holds an offset, without its newline.
+pub(crate) fn line_around(source: &Source, offset: usize) -> Span {
+    line_text(source, source.line_number(offset))
+}
