@@ -1,27 +1,54 @@
-//! `wavelit bisect`, `lint` and `update`.
+//! `wavelit bisect`, `lint` and `update`: commands that read FileCheck's results, and change none.
 
-use std::process::ExitCode;
+mod bisect;
+mod lint;
+mod saved;
+mod session;
+mod show;
+mod trial;
+mod update;
 
-/// Name every CHECK line that is really wrong
-#[derive(clap::Args)]
-pub struct BisectArgs {}
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
 
-pub fn bisect(_args: BisectArgs) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not available yet")
+use anyhow::Context;
+
+pub use bisect::{BisectArgs, bisect};
+pub use lint::{LintArgs, lint};
+pub use saved::accept_single_dashes;
+pub use update::{UpdateArgs, update};
+
+/// The version of the JSON that `bisect` and `lint` print. New fields do not change it.
+const JSON_VERSION: u32 = 1;
+
+/// How a report is printed.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
 }
 
-/// Find checks that cannot fail
-#[derive(clap::Args)]
-pub struct LintArgs {}
-
-pub fn lint(_args: LintArgs) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not available yet")
+/// Replaces a file in one step. A symbolic link to it and its permissions stay as they are.
+fn save(path: &Path, contents: &[u8]) -> anyhow::Result<()> {
+    let replace = || {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+            return fs::write(path, contents);
+        }
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        draft.write_all(contents)?;
+        if let Some(existing) = existing {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(&target).map(drop)?)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Repair stale CHECK lines
-#[derive(clap::Args)]
-pub struct UpdateArgs {}
-
-pub fn update(_args: UpdateArgs) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not available yet")
+fn print_json(report: &impl serde::Serialize) -> anyhow::Result<()> {
+    Ok(crate::print(serde_json::to_string_pretty(report)? + "\n")?)
 }
