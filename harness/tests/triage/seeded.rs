@@ -74,6 +74,7 @@ fn uses_check(text: &str) -> bool {
 }
 
 /// Asserts that one `bisect` names exactly the broken lines in 95% of the tests that could run.
+#[expect(clippy::print_stdout, reason = "the figures are shown with --nocapture")]
 fn assert_accuracy(name: &str, tests: &[PathBuf], rounds: u64, options: &[&str]) {
     let (scratch, mut expected) = (Scratch::new(), BTreeMap::new());
     for seed in 0..rounds {

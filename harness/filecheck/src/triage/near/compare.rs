@@ -196,7 +196,7 @@ impl<'a> Line<'a> {
         above: &[Cell],
         row: &mut [Cell],
     ) {
-        for start in 0..(self.text.len() + 1).saturating_sub(text.len()) {
+        for (start, before) in above[..above.len().saturating_sub(text.len())].iter().enumerate() {
             let (end, actual) = (start + text.len(), &self.text[start..start + text.len()]);
             let equal = match self.ignore_case {
                 true => actual.eq_ignore_ascii_case(text),
@@ -206,7 +206,7 @@ impl<'a> Line<'a> {
                 && (open_left || !self.within_word(start))
                 && (open_right || !self.within_word(end))
             {
-                relax(&mut row[end], above[start].cost, start, Step::Agree);
+                relax(&mut row[end], before.cost, start, Step::Agree);
             }
         }
     }
