@@ -104,7 +104,9 @@ fn choose_target<'a>(
     }
     if name.is_empty() && dialect.sound {
         (target.triple, name) = (FALLBACK_TRIPLE, FALLBACK_TRIPLE.as_bytes());
-        note = Some(format!("no target triple, so assuming {FALLBACK_TRIPLE}"));
+        // MIR is only read for AMDGPU, so there it is no guess.
+        let is_guess = options.language == Language::Ir;
+        note = is_guess.then(|| format!("no target triple, so assuming {FALLBACK_TRIPLE}"));
     }
     let shown = String::from_utf8_lossy(name);
     let Some(triple) = Triple::parse(name, dialect) else {
