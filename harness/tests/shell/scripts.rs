@@ -90,7 +90,8 @@ fn the_listed_results_are_lits() {
     check_table(lit(&tools), |results| results.chars().last());
 }
 
-fn random_command(random: &mut fastrand::Rng) -> String {
+/// Each command has a `file` of its own: lit ends in a traceback if a pipeline opens one twice.
+fn random_command(random: &mut fastrand::Rng, file: &str) -> String {
     let prefixes =
         ["", "", "", "not ", "not not ", "! ", "env A=1 ", "not --crash ", "not env A=1 "];
     // Each reads all of its input, so that no result depends on a race with SIGPIPE.
@@ -106,18 +107,11 @@ fn random_command(random: &mut fastrand::Rng) -> String {
         "sh -c 'cat; echo e >&2; exit 3'",
         "sh -c 'cat; kill -KILL $$'",
     ];
-    let redirects = [
-        "",
-        "",
-        "",
-        "",
-        " 2>&1",
-        " >/dev/null",
-        " 2>&1 >/dev/null",
-        " >/dev/null 2>&1",
-        " 2>/dev/null",
-    ];
-    [&prefixes[..], &programs, &redirects].map(|choices| *random.choice(choices).unwrap()).concat()
+    let redirects = ["", "", "", "", " 2>&1", " >FILE", " 2>&1 >FILE", " >FILE 2>&1", " 2>FILE"];
+    [&prefixes[..], &programs, &redirects]
+        .map(|choices| *random.choice(choices).unwrap())
+        .concat()
+        .replace("FILE", file)
 }
 
 #[test]
@@ -125,19 +119,17 @@ fn random_pipelines_get_lits_results() {
     let Some(tools) = support::llvm_tools() else { return };
     let script = |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut script = random_command(&mut random);
-        for _ in 0..random.usize(..4) {
+        let mut script = random_command(&mut random, "/dev/null");
+        for index in 0..random.usize(..4) {
             script += random.choice([" | ", " | ", " | ", " && ", " || ", " ; "]).unwrap();
-            script += &random_command(&mut random);
+            script += &random_command(&mut random, &format!("out{index}"));
         }
         script
     };
     let scripts: Vec<_> = (0..support::cases(60)).map(script).collect();
     let scripts: Vec<_> = scripts.iter().map(String::as_str).collect();
     let (ours, theirs) = (run(wavelit(&Scratch::new()), &scripts), run(lit(&tools), &scripts));
-    // Lit has a traceback in place of a FAIL when a pipeline opens one file twice.
-    let differences =
-        ours.iter().filter(|(case, found)| (theirs[*case] == 'P') != (**found == 'P'));
+    let differences = ours.iter().filter(|(case, found)| theirs[*case] != **found);
     let differences: String = differences
         .map(|((shell, index), found)| format!("{shell}: {found}: {}\n", scripts[*index]))
         .collect();
