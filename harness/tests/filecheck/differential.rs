@@ -61,7 +61,7 @@ fn random_directives() {
 #[test]
 fn random_regex_syntax() {
     const TOKENS: &str = "a a b b 1 , - . * + ? ( ( ) ) | [ [ ] ] ^ $ \\ \\d { } {2} {1,} {0} {2,1} \
-        {256} [^ [a-c] [:alpha:] [:no:] [: :] [.a.] [.hyphen.] [=a=] [. [[:<:]] [[:>:]] }}{{";
+        {256} [^ [a-c] [:alpha:] [:no:] [: :] [.a.] [.hyphen.] [=a=] [. [[:<:]]a [[:>:]], }}{{";
     compare(500, |random| {
         let regex = soup(random, TOKENS, 6);
         let checks = match random.bool() {
