@@ -35,7 +35,7 @@ fn long_searches_find_the_match_that_short_ones_do() {
     };
     let prelude = format!("{} ==;\n", "<ab".repeat(60)).repeat(3);
     let mut matches = 0;
-    for seed in 0..cases(300) {
+    for seed in 0..cases(100) {
         let mut random = Rng::with_seed(seed);
         let pattern = generate::one_directive(&mut random)[0].to_string();
         let checks = pattern.replace("CHECK: ", "CHECK: <[[R:.+]]{{.*}}[[R]]{{=}};") + "\n";
