@@ -37,7 +37,7 @@ def opt_arguments(run_line: str) -> list[str] | None:
             next(words)
             if arguments[-1] == "2":
                 arguments.pop()
-        elif word != "<":
+        elif word != "<" and (word != "-" or arguments[-1:] == ["-o"]):
             arguments.append(word)
     return arguments
 

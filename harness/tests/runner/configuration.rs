@@ -172,6 +172,16 @@ fn real_tools_are_probed_and_never_replaced() {
 }
 
 #[test]
+fn in_a_checkout_a_real_tool_can_be_given_filecheck_and_python_to_start() {
+    let test = "RUN: reduce FileCheck %python";
+    let scratch =
+        folder_of(&[("llvm/test/a.ll", test), ("bin/FileCheck", ""), ("python/python3", "")]);
+    write_program(&scratch, "bin/reduce", r#"[ -f "$1" ] && [ -f "$2" ]"#);
+    let mut command = command(&scratch, "--tools bin llvm/test");
+    command.env("PATH", scratch.path().join("python")).finish().gives(&[("a.ll", "PASS")]);
+}
+
+#[test]
 fn an_unbuilt_clang_tree_gets_its_names_for_the_compiler() {
     let config =
         "from lit.llvm import llvm_config\nconfig.name = 'Clang'\nconfig.suffixes = ['.cl']\n";

@@ -1,9 +1,13 @@
 //! The attributes that a suite starts with: lit's own, and LLVM's for a suite with no lit.cfg.
 
-use std::path::Path;
+use std::env::{self, consts};
+use std::path::{Path, PathBuf};
+
+use wavelit_shell::protect;
 
 use super::probe::Toolchain;
 use super::resolve::BUNDLED;
+use super::tree;
 use super::value::{self, Attributes, Shape, Value};
 use crate::{Options, pattern};
 
@@ -25,8 +29,7 @@ const SWITCHED_OFF: &str = "dxil_tests enable_ffi gold_executable has_plugins ha
     have_ondisk_cas have_vc_rev include_examples llvm_bindings llvm_locstats_used \
     llvm_use_intel_jitevents llvm_use_sanitizer spirv_tools_tests";
 
-const SUBSTITUTIONS: [(&str, &str); 6] = [
-    ("%python", "python3"),
+const SUBSTITUTIONS: [(&str, &str); 5] = [
     ("%errc_ENOENT", "'No such file or directory'"),
     ("%errc_EISDIR", "'Is a directory'"),
     ("%errc_EINVAL", "'Invalid argument'"),
@@ -72,7 +75,9 @@ pub(super) fn llvm(options: &Options, toolchain: &Toolchain, root: &Path) -> Att
     let mut attributes = lit(options);
     let source_root = root.parent().unwrap_or(root);
     let targets = toolchain.targets.iter().map(String::as_str);
+    let python = python(options, toolchain);
     let substitutions = SUBSTITUTIONS.map(|(name, text)| Value::pair(name, text));
+    let substitutions = substitutions.into_iter().chain([Value::pair("%python", python.clone())]);
     attributes.extend(SWITCHED_OFF.split(' ').map(|name| (name.to_owned(), "".into())));
     attributes.extend(value::attributes([
         ("test_format", script_format(false)),
@@ -84,34 +89,26 @@ pub(super) fn llvm(options: &Options, toolchain: &Toolchain, root: &Path) -> Att
         ("targets_to_build", toolchain.targets.join(" ").into()),
         ("host_triple", toolchain.triple.as_str().into()),
         ("target_triple", toolchain.triple.as_str().into()),
-        ("host_arch", std::env::consts::ARCH.into()),
-        ("native_target", std::env::consts::ARCH.into()),
-        ("python_executable", "python3".into()),
+        ("host_arch", consts::ARCH.into()),
+        ("native_target", consts::ARCH.into()),
+        ("python_executable", python),
         ("llvm_src_root", source_root.into()),
         ("llvm_tools_dir", toolchain.folder.as_deref().map_or("".into(), Value::from)),
         (BUNDLED, toolchain.folder.is_none().into()),
     ]));
     if let Some(folder) = &toolchain.folder {
         use_real_tools(&attributes, options, folder);
-        let libraries = toolchain.libraries.as_deref().unwrap_or(folder);
-        attributes["substitutions"].extend([
-            Value::pair("%llvmshlibdir", libraries),
-            Value::pair("%shlibext", std::env::consts::DLL_SUFFIX),
-            Value::pair("%pluginext", std::env::consts::DLL_SUFFIX),
-            Value::pair("%exeext", std::env::consts::EXE_SUFFIX),
-            Value::pair("%llvm_src_root", source_root),
-            Value::pair("%ir2vec_test_vocab_dir", &*root.join("Analysis/IR2Vec/Inputs")),
-        ]);
+        if tree::is_llvm_test_folder(root) {
+            attributes["substitutions"].extend(checkout_substitutions(toolchain, folder, root));
+        }
         attributes["substitutions"].extend(toolchain.clang_substitutions(root));
     }
     attributes
 }
 
 fn use_real_tools(attributes: &Attributes, options: &Options, folder: &Path) {
-    // Some packages keep FileCheck and its helpers apart.
-    let libexec = folder.with_file_name("libexec").join("llvm");
-    if libexec.is_dir() {
-        prepend_to_path(attributes, &libexec);
+    if helper_folder(folder).is_dir() {
+        prepend_to_path(attributes, &helper_folder(folder));
     }
     prepend_to_path(attributes, folder);
     let substitutions = &attributes["substitutions"];
@@ -121,6 +118,41 @@ fn use_real_tools(attributes: &Attributes, options: &Options, folder: &Path) {
     let replaced = options.params.iter().filter(|(name, _)| folder.join(name).is_file());
     substitutions
         .extend(replaced.map(|(name, command)| Value::pair(tool_pattern(name), &**command)));
+}
+
+/// Where some packages keep FileCheck and its helpers, apart from the tools in `folder`.
+fn helper_folder(folder: &Path) -> PathBuf {
+    folder.with_file_name("libexec").join("llvm")
+}
+
+/// What only the tests in LLVM's own `test` folder, which is `root`, count on.
+fn checkout_substitutions(toolchain: &Toolchain, folder: &Path, root: &Path) -> Vec<Value> {
+    let source_root = root.parent().unwrap_or(root);
+    let script = source_root.join("utils/llvm-original-di-preservation.py");
+    let mut substitutions = vec![
+        Value::pair("%llvmshlibdir", toolchain.libraries.as_deref().unwrap_or(folder)),
+        Value::pair("%shlibext", consts::DLL_SUFFIX),
+        Value::pair("%pluginext", consts::DLL_SUFFIX),
+        Value::pair("%exeext", consts::EXE_SUFFIX),
+        Value::pair("%llvm_src_root", source_root),
+        Value::pair("%ir2vec_test_vocab_dir", &*root.join("Analysis/IR2Vec/Inputs")),
+        Value::pair("%llvm-original-di-preservation", format!("python3 {}", protect(&script))),
+    ];
+    // llvm-reduce takes FileCheck as an argument, and does not look for it on PATH.
+    let places = [folder.join("FileCheck"), helper_folder(folder).join("FileCheck")];
+    let found = places.iter().find(|file| file.is_file());
+    substitutions.extend(found.map(|file| Value::pair(tool_pattern("FileCheck"), file.as_path())));
+    substitutions
+}
+
+/// Python's full path if there are real tools, since some of those take it as an argument.
+fn python(options: &Options, toolchain: &Toolchain) -> Value {
+    let path = toolchain.folder.as_ref().and(options.variable("PATH"));
+    let mut places =
+        path.into_iter().flat_map(env::split_paths).map(|folder| folder.join("python3"));
+    places
+        .find(|file| file.is_absolute() && file.is_file())
+        .map_or("python3".into(), |file| (*file).into())
 }
 
 /// The pattern by which lit's `ToolSubst` finds a tool's name in a command.
