@@ -2,15 +2,13 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use wavelit_filecheck::{Command, Host};
 
-/// The most that is read from one file or from standard input, which may be endless.
-const MAX_INPUT_BYTES: u64 = 2 << 30;
+use crate::files;
 
 pub fn main(arguments: &[OsString]) -> anyhow::Result<ExitCode> {
     let invoked_as = env::args_os().next().unwrap_or_default();
@@ -40,12 +38,11 @@ struct Process {
 
 impl Host for Process {
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = File::open(path)?;
-        read_within_limit(&file, file.metadata()?.len())
+        files::read(path)
     }
 
     fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
-        read_within_limit(io::stdin(), 0)
+        files::read_stdin()
     }
 
     fn stdout(&mut self) -> &mut dyn Write {
@@ -54,18 +51,5 @@ impl Host for Process {
 
     fn stderr(&mut self) -> &mut dyn Write {
         &mut self.stderr
-    }
-}
-
-fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("larger than {} GiB", MAX_INPUT_BYTES >> 30));
-    if expected_size >= MAX_INPUT_BYTES {
-        return Err(too_large());
-    }
-    let mut text = Vec::new();
-    text.try_reserve_exact(expected_size as usize)?;
-    match reader.take(MAX_INPUT_BYTES).read_to_end(&mut text)? as u64 {
-        MAX_INPUT_BYTES => Err(too_large()),
-        _ => Ok(text),
     }
 }

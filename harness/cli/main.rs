@@ -3,6 +3,7 @@
 mod analyze;
 mod analyzer_tool;
 mod filecheck;
+mod files;
 mod gate;
 mod helpers;
 mod links;

@@ -1,13 +1,14 @@
 //! Reads a file for `wavelit analyze`, and tells which language it is in.
 
-use std::fs;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, bail};
 use bstr::ByteSlice;
 use wavelit_analyzer::{Language, Release};
+
+use crate::files;
 
 /// The first release whose `llvm-dis` is looked for under a versioned name.
 const OLDEST_DISASSEMBLER: u32 = 14;
@@ -20,14 +21,11 @@ pub struct Input {
 }
 
 pub fn read(path: &Path) -> anyhow::Result<Input> {
-    let (name, mut text);
-    if path == "-" {
-        (name, text) = ("<stdin>".to_owned(), Vec::new());
-        io::stdin().read_to_end(&mut text).context("cannot read standard input")?;
-    } else {
-        name = path.display().to_string();
-        text = fs::read(path).with_context(|| format!("cannot read {name}"))?;
-    }
+    let (name, read) = match path == "-" {
+        true => ("<stdin>".to_owned(), files::read_stdin()),
+        false => (path.display().to_string(), files::read(path)),
+    };
+    let mut text = read.with_context(|| format!("cannot read {name}"))?;
     if wavelit_analyzer::is_bitcode(&text) {
         text = disassemble(&text).with_context(|| format!("{name} is LLVM bitcode"))?;
     }

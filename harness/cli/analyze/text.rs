@@ -35,7 +35,10 @@ pub fn write(subjects: &[Subject<'_>], out: &mut impl Write) -> io::Result<()> {
     match compared {
         Some((release, 0)) => writeln!(out, "LLVM {release} agrees on every value and branch."),
         Some((release, count)) => {
-            writeln!(out, "{HEADING}LLVM {release} says otherwise on {count} of the values and branches.{HEADING:#}")
+            writeln!(
+                out,
+                "{HEADING}LLVM {release} says otherwise on {count} of the values and branches.{HEADING:#}"
+            )
         }
         None => Ok(()),
     }

@@ -3,7 +3,7 @@
 mod command_line;
 
 use std::ffi::OsString;
-use std::fs;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -11,6 +11,7 @@ use wavelit_analyzer::{Error, ErrorKind, Language, Module, Release};
 use wavelit_shell::{Claim, Finished, Invocation, Stop, Tool};
 
 use self::command_line::{Destination, Job, Printer};
+use crate::files::{self, Placement};
 use crate::{helpers, source_error};
 
 /// Printed text is handed on in pieces of about this size, so that it is not held twice.
@@ -91,11 +92,14 @@ impl Tool for AnalyzerTool {
         let job = self.job(call.argv).map_err(Stop::Refused)?;
         let name = &job.options.source_name;
         let read = match job.input {
-            Some(path) => fs::read(call.resolve(path)),
+            Some(path) => files::read(call.resolve(path)),
             None => call.read_stdin(),
         };
         let source = match read {
             Ok(source) => source,
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return Err(Stop::Refused(format!("{name} is {error}")));
+            }
             Err(error) => {
                 return Ok(fail(
                     call,
@@ -169,8 +173,10 @@ fn store_module(call: &mut Invocation<'_>, job: &Job<'_>, text: &[u8]) -> Finish
         Destination::Nowhere => {}
         Destination::Stdout => drop(call.stdout().write_all(text)),
         Destination::File(path) => {
-            if let Err(error) = fs::write(call.resolve(path), text) {
-                return fail(call, job, &format!("{}: error: {error}\n", path.display()));
+            if let Err(error) =
+                files::write(&call.resolve(path), Placement::Replace, |file| file.write_all(text))
+            {
+                return fail(call, job, &format!("error: {error:#}\n"));
             }
         }
     }

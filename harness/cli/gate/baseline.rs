@@ -12,9 +12,9 @@ use anyhow::{anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 use wavelit_lit::Code;
 
-use super::files;
 use super::record::{Record, code_named};
 use super::signature::Signature;
+use crate::files;
 
 const VERSION: u32 = 1;
 

@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 use wavelit_lit::Code;
 
 use super::baseline::{Baseline, Entry, Line};
-use super::files::{self, Placement};
 use super::judgement::{Case, Judgement};
 use super::options::BaselineOptions;
 use super::record::{Record, Run};
 use super::scope::{self, Scope};
+use crate::files::{self, Placement};
 
 /// What a result means. The order is that of the reports: the worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,6 @@
 //! or from the files of its shards, is judged once and then given to every report.
 
 mod baseline;
-mod files;
 mod judge;
 mod judgement;
 mod merge;

@@ -226,7 +226,7 @@ fn without_name<'a>(problem: &'a str, directive: &str) -> &'a str {
 
 /// Nothing, if the file is gone: the directive itself is recorded anyway.
 fn lines_around(file: &Path, marked: usize) -> Vec<Line> {
-    let text = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    let text = file.is_file().then(|| crate::files::read(file).ok()).flatten().unwrap_or_default();
     let lines = (1..).zip(text.lines()).take(marked.saturating_add(CHECK_CONTEXT));
     let line = |(number, text): (usize, &[u8])| Line {
         number,

@@ -129,7 +129,7 @@ fn digest(bytes: impl Iterator<Item = u8>) -> u64 {
 /// The index and count that Bazel asks for. It is told that they are honoured.
 fn bazel_shard() -> anyhow::Result<Option<(usize, usize)>> {
     let number = |name: &str| -> anyhow::Result<Option<usize>> {
-        let Some(value) = super::files::variable(name) else { return Ok(None) };
+        let Some(value) = crate::files::variable(name) else { return Ok(None) };
         let value = value.to_string_lossy();
         value.parse().map(Some).with_context(|| format!("{name} is '{value}', not a number"))
     };
@@ -138,7 +138,7 @@ fn bazel_shard() -> anyhow::Result<Option<(usize, usize)>> {
     };
     let index = number("TEST_SHARD_INDEX")?.filter(|index| *index < count);
     let index = index.context("TEST_SHARD_INDEX must be set, and less than TEST_TOTAL_SHARDS")?;
-    if let Some(path) = super::files::variable("TEST_SHARD_STATUS_FILE") {
+    if let Some(path) = crate::files::variable("TEST_SHARD_STATUS_FILE") {
         std::fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Some((index, count)))

@@ -100,7 +100,11 @@ fn unreadable_and_oversized_files_are_named() {
     wavelit(["filecheck", "absent"]).finish().exits(2).reports("open check file 'absent'");
     let scratch = Scratch::new();
     std::fs::File::create(scratch.path().join("huge")).unwrap().set_len(3 << 30).unwrap();
-    scratch.wavelit(["filecheck", "huge"]).finish().exits(2).reports("larger than 2 GiB");
+    scratch
+        .wavelit(["filecheck", "huge"])
+        .finish()
+        .exits(2)
+        .reports("larger than the limit of 2 GiB");
 }
 
 #[test]

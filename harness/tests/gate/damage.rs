@@ -72,7 +72,7 @@ fn a_missing_or_empty_baseline_can_only_be_recorded() {
     project.wavelit("run tests --update-baseline").exits(2).reports("--baseline");
 
     std::fs::File::create(project.path("known.txt")).unwrap().set_len(2 << 30).unwrap();
-    project.gate("").exits(2).reports("larger than the limit of 1024 MiB");
+    project.gate("").exits(2).reports("larger than the limit of 2 GiB");
 }
 
 fn damaged(original: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {

@@ -9,8 +9,8 @@ use anyhow::Context;
 
 use super::terminal;
 use super::text::{Markdown, Visible, shorten};
+use crate::files;
 use crate::gate::baseline::Line;
-use crate::gate::files;
 use crate::gate::judge::Verdict;
 use crate::gate::judgement::{Case, Judgement};
 

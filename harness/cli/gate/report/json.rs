@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use wavelit_lit::Code;
 
-use crate::gate::files;
+use crate::files;
 use crate::gate::judgement::Case;
 use crate::gate::record::{Fault, Record, Run, code_named};
 use crate::gate::scope::Scope;

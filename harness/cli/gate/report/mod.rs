@@ -14,9 +14,9 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::files::{self, Placement};
 use super::judgement::{Case, Judgement};
 use super::options::ReportOptions;
+use crate::files::{self, Placement};
 
 /// From this many tests on, writing the files side by side is worth starting threads for.
 const PARALLEL_FROM: usize = 2000;

@@ -1,4 +1,4 @@
-//! Reading text as people save it, and writing files whole or not at all.
+//! Reading files within a limit and as people save them, and writing them whole or not at all.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
-/// The largest baseline or result file that is read.
-const SIZE_LIMIT: u64 = 1 << 30;
+/// No file this large is read, and a stream, which may be endless, is read no further.
+const SIZE_LIMIT: u64 = 2 << 30;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -17,19 +17,32 @@ pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// A file's bytes. Past the limit, the error is [`io::ErrorKind::FileTooLarge`].
+pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    read_within_limit(&file, file.metadata()?.len())
+}
+
+pub fn read_stdin() -> io::Result<Vec<u8>> {
+    read_within_limit(io::stdin(), 0)
+}
+
+fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if expected_size < SIZE_LIMIT {
+        bytes.try_reserve_exact(expected_size as usize)?;
+        if reader.take(SIZE_LIMIT).read_to_end(&mut bytes)? < SIZE_LIMIT as usize {
+            return Ok(bytes);
+        }
+    }
+    let message = format!("larger than the limit of {} GiB", SIZE_LIMIT >> 30);
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
+}
+
 /// A text file's bytes, less any byte-order mark.
 pub fn read_text(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut read = || -> io::Result<u64> {
-        let file = File::open(path)?;
-        match file.metadata()?.len() {
-            size if size > SIZE_LIMIT => Ok(size),
-            _ => Ok(file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64),
-        }
-    };
     let name = path.display();
-    let size = read().with_context(|| format!("cannot read {name}"))?;
-    ensure!(size <= SIZE_LIMIT, "{name} is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
+    let mut bytes = read(path).with_context(|| format!("cannot read {name}"))?;
     let is_utf16 = matches!(
         bytes[..],
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..]
