@@ -1,5 +1,6 @@
 //! The worklist that carries divergence from its sources along uses, joins and cycle exits.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 
@@ -238,14 +239,14 @@ impl Propagation<'_> {
             return;
         };
         let (shape, dominators) = (flow.shape, flow.members_dominating_an_exit(cycle));
-        let invariants =
-            if self.sound { invariants(function, shape, cycle) } else { FxHashSet::default() };
-        let varies = |value: &&Value| {
-            is_defined_in(function, shape, cycle, **value) && !invariants.contains(*value)
-        };
+        let (sound, invariants) =
+            (self.sound, LazyCell::new(|| invariants(function, shape, cycle)));
+        let varies = |value: &Value| !(sound && invariants.contains(value));
 
         for phi in shape.cycles[cycle].exits.iter().flat_map(|&exit| function.phis_of(exit)) {
-            let value = function.uses[phi].iter().find(varies).copied();
+            let uses = function.uses[phi].iter().copied();
+            let value =
+                uses.filter(|&value| is_defined_in(function, shape, cycle, value)).find(varies);
             let kind = function.insts[phi].kind;
             if value.is_some()
                 || matches!(kind, InstKind::Phi { reads_physical_register: true, .. })
@@ -254,9 +255,9 @@ impl Propagation<'_> {
             }
         }
         let insts = dominators.into_iter().flat_map(|block| function.insts_of(block));
-        for &value in insts.flat_map(|inst| &function.defs[inst]).filter(varies) {
+        for &value in insts.flat_map(|inst| &function.defs[inst]) {
             for &user in &function.users[value] {
-                if !shape.cycles.contains(cycle, function.insts[user].block) {
+                if !shape.cycles.contains(cycle, function.insts[user].block) && varies(&value) {
                     self.mark(user, Step::Exit { branch, cycle, value: Some(value) }, repair);
                     self.verdicts.temporal_uses.push(TemporalUse { value, user, cycle });
                 }
