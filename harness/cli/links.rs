@@ -1,6 +1,7 @@
 //! `wavelit link`: puts this binary in a folder under the names of the LLVM tools that it replaces.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -16,7 +17,22 @@ pub const ALIASES: [(&str, &str); 6] = [
     ("split-file", "split-file"),
 ];
 
+/// LLVM's CMake files start `LLVM_EXTERNAL_LIT` through Python, so that has to name a script.
+const LAUNCHER_NAME: &str = "llvm-lit.py";
+
+const LAUNCHER: &str = r#""""Starts the llvm-lit beside this file. For CMake's LLVM_EXTERNAL_LIT."""
+
+import os
+import sys
+
+lit = os.path.join(os.path.dirname(os.path.abspath(__file__)), "llvm-lit")
+os.environ.setdefault("WAVELIT_PYTHON", sys.executable)
+os.execv(lit, [lit, *sys.argv[1:]])
+"#;
+
 /// Make FileCheck, lit, llvm-lit, not, count and split-file links to this binary
+///
+/// It also writes llvm-lit.py, for CMake's LLVM_EXTERNAL_LIT.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavelit link ~/.local/llvm-tools")]
 pub struct Args {
@@ -29,9 +45,13 @@ pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
         std::env::current_exe().and_then(fs::canonicalize).context("cannot find this binary")?;
     let links = ALIASES.map(|(name, _)| folder.join(name));
     let is_ours = |link: &PathBuf| fs::canonicalize(link).is_ok_and(|target| target == binary);
+    let launcher = folder.join(LAUNCHER_NAME);
+    let has_launcher = fs::read(&launcher).is_ok_and(|text| text == LAUNCHER.as_bytes());
     let taken: Vec<_> = links
         .iter()
-        .filter(|link| link.symlink_metadata().is_ok() && !is_ours(link))
+        .filter(|link| !is_ours(link))
+        .chain((!has_launcher).then_some(&launcher))
+        .filter(|link| link.symlink_metadata().is_ok())
         .map(|link| link.display().to_string())
         .collect();
     if !taken.is_empty() {
@@ -45,5 +65,11 @@ pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
         }
         crate::print(format!("{} -> {}\n", link.display(), binary.display()))?;
     }
+    if !has_launcher {
+        File::create_new(&launcher)
+            .and_then(|mut file| file.write_all(LAUNCHER.as_bytes()))
+            .with_context(|| format!("cannot create {}", launcher.display()))?;
+    }
+    crate::print(format!("{} starts llvm-lit from Python\n", launcher.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -28,6 +28,19 @@ fn links_answer_to_llvms_names() {
 }
 
 #[test]
+fn python_can_start_lit_as_llvms_cmake_does() {
+    let Some(python) = program("python3") else { return };
+    let scratch = Scratch::new();
+    scratch.wavelit(["link", "bin"]).finish().exits(0);
+    let test = scratch.write("tests/a.test", "RUN: true\n");
+    let mut lit = Command::new(python);
+    lit.arg(scratch.path().join("bin/llvm-lit.py")).arg("-sv").arg(test);
+    lit.finish().exits(0).prints("Passed: 1");
+    scratch.write("other/llvm-lit.py", "mine");
+    scratch.wavelit(["link", "other"]).finish().exits(2).reports("other/llvm-lit.py");
+}
+
+#[test]
 fn linking_overwrites_nothing() {
     let scratch = Scratch::new();
     let theirs = scratch.write("bin/count", "mine");
