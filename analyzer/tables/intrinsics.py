@@ -5,7 +5,7 @@
     intrinsics.py 24 llvm-project/llvm --tblgen PROGRAM  # a source tree that was never built
 
 The base release gets a whole table and the DWARF names. Any other gets only what differs from the
-base, so regenerate the base first. docs/llvm-ir.md describes the format.
+base, so regenerate the base first. analyzer/src/ir/intrinsic describes the format.
 """
 
 import argparse
@@ -102,7 +102,8 @@ def name_of(intrinsic: Record) -> str:
 
 
 def type_term(records: Records, record: Record) -> str:
-    kind, code = record["!superclasses"][-1], record["Sig"]
+    kind: str = record["!superclasses"][-1]
+    code: list[int] = record["Sig"]
     value_type: str = record["VT"]["def"]
     if "LLVMAnyType" in record["!superclasses"]:
         if len(code) < 3:

@@ -132,6 +132,12 @@ impl Constants {
         matches!(self[constant], ConstData::Undef | ConstData::Poison)
     }
 
+    /// Whether `undef` or `poison` occurs anywhere in this constant.
+    pub fn has_undefined_part(&self, constant: Const) -> bool {
+        self.is_undefined(constant)
+            || self.parts(constant).iter().any(|&part| self.has_undefined_part(part))
+    }
+
     /// The constants that this one is directly made of.
     pub fn parts(&self, constant: Const) -> &[Const] {
         match &self[constant] {

@@ -78,10 +78,6 @@ impl Module {
         self.globals[global].qualifiers.linkage() == Linkage::AvailableExternally
     }
 
-    pub fn has_body(&self, global: Global) -> bool {
-        self.globals[global].body.is_some()
-    }
-
     pub fn defined_functions(&self) -> &[Global] {
         &self.defined
     }

@@ -83,9 +83,6 @@ impl Module {
         }
         let element = self.types.scalar(ty);
         if element != ty && self.types.lanes(ty) == self.types.lanes(source) {
-            if data == ConstData::Zero {
-                return None;
-            }
             let lanes = self.lanes_of(operand)?.into_iter();
             let cast = |lane| self.make_expression(element, opcode, Flags::NONE, &[lane]);
             let lanes: Vec<_> = lanes.map(cast).collect();

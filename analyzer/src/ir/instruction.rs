@@ -55,6 +55,14 @@ impl Opcode {
         (Self::Trunc..=Self::AddrSpaceCast).contains(&self)
     }
 
+    /// Whether the result depends on nothing but the operands.
+    pub fn is_pure(self) -> bool {
+        self.is_binary()
+            || self.is_cast()
+            || matches!(self, Self::FNeg | Self::ICmp | Self::FCmp | Self::Select)
+            || (Self::GetElementPtr..=Self::InsertValue).contains(&self)
+    }
+
     /// Whether this begins a block that only unwinding reaches.
     pub fn is_pad(self) -> bool {
         matches!(self, Self::LandingPad | Self::CatchPad | Self::CleanupPad | Self::CatchSwitch)

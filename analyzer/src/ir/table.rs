@@ -14,13 +14,17 @@ impl Table {
         let (mut low, mut high) = (0, bytes.len());
         while low < high {
             let middle = low.midpoint(high);
-            let start = memchr::memrchr(b'\n', &bytes[low..middle]).map_or(low, |at| low + at + 1);
-            let tab = start + memchr::memchr(b'\t', &bytes[start..])?;
-            let end = || Some(tab + memchr::memchr(b'\n', &bytes[tab..])?);
-            match key.cmp(&bytes[start..tab]) {
+            let start = memchr::memrchr(b'\n', &bytes[..middle]).map_or(0, |newline| newline + 1);
+            let line = &bytes[start..];
+            let shared = key.iter().zip(line).take_while(|(wanted, found)| wanted == found).count();
+            // A tab sorts before every character of a key.
+            match key.get(shared).unwrap_or(&b'\t').cmp(line.get(shared)?) {
                 Ordering::Less => high = start,
-                Ordering::Greater => low = end()? + 1,
-                Ordering::Equal => return Some((&self.0[start..tab], &self.0[tab + 1..end()?])),
+                Ordering::Greater => low = (middle + 1).max(start + shared),
+                Ordering::Equal => {
+                    let row = self.0[start..start + memchr::memchr(b'\n', line)?].split_once('\t');
+                    return row.filter(|(found, _)| found.len() == key.len());
+                }
             }
         }
         None

@@ -1,1 +1,5 @@
-//! Tests of the ir.
+//! Tests of the LLVM IR front end. `suites/ir` has more, as lit tests.
+
+mod agreement;
+mod input;
+mod sound_rules;

@@ -86,16 +86,18 @@ impl Intrinsic {
     }
 
     fn column(self, index: usize) -> &'static str {
-        self.shape.split('\t').nth(index).unwrap_or("")
+        let mut tabs = memchr::memchr_iter(b'\t', self.shape.as_bytes());
+        let start = index.checked_sub(1).map_or(Some(0), |before| Some(tabs.nth(before)? + 1));
+        start.map_or("", |start| &self.shape[start..tabs.next().unwrap_or(self.shape.len())])
     }
 
     fn is_overloaded(self) -> bool {
-        self.column(0).contains("any")
+        self.column(0).split_ascii_whitespace().any(|term| term.starts_with("any"))
     }
 
     /// The name and the printer of each argument that LLVM comments on, with its index.
     pub fn argument_comments(self) -> impl Iterator<Item = (usize, &'static str, &'static str)> {
-        self.column(1).split_terminator(' ').filter_map(|entry| {
+        self.column(1).split_ascii_whitespace().filter_map(|entry| {
             let mut parts = entry.split(':');
             Some((parts.next()?.parse().ok()?, parts.next()?, parts.next()?))
         })

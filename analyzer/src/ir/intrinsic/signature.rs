@@ -14,9 +14,14 @@ use crate::ir::types::{Lanes, Signature, Type, TypeData, Vector};
 type TypeVec = SmallVec<[Type; 8]>;
 
 impl Intrinsic {
+    fn results_and_parameters(self) -> Option<(&'static str, &'static str)> {
+        let (results, rest) = self.column(0).split_once('<')?;
+        Some((results, rest.strip_prefix('-')?))
+    }
+
     /// The full name for a function of this type, or `None` if the intrinsic cannot have it.
     pub fn mangled_name(self, signature: Signature, module: &Module) -> Option<Vec<u8>> {
-        let (results, parameters) = self.column(0).split_once("<-")?;
+        let (results, parameters) = self.results_and_parameters()?;
         let fixed_parameters = parameters.strip_suffix("...").unwrap_or(parameters);
         let mut actual: TypeVec =
             match (results.split_ascii_whitespace().count(), module.types[signature.result]) {
@@ -58,7 +63,7 @@ impl Intrinsic {
 
     /// The type of an intrinsic that is not overloaded, if only numbers and pointers make it up.
     pub fn fixed_type(self, module: &mut Module) -> Option<Type> {
-        let (result, parameters) = self.column(0).split_once("<-")?;
+        let (result, parameters) = self.results_and_parameters()?;
         let result =
             if result.is_empty() { Type::VOID } else { demangle(result.trim_end(), module)? };
         let parameters = parameters.split_ascii_whitespace().map(|term| demangle(term, module));

@@ -130,13 +130,23 @@ impl<'a> Subject<'a> {
     }
 
     fn kind_of(self, instruction: &Instruction) -> InstKind {
-        if instruction.opcode != Opcode::Phi {
-            return if instruction.opcode.is_terminator() {
-                InstKind::Terminator
-            } else {
-                InstKind::Other
-            };
+        let is_undefined = |operand: &Operand| {
+            operand.constant().is_some_and(|it| self.module.constants.has_undefined_part(it))
+        };
+        match instruction.opcode {
+            Opcode::Phi => self.phi_kind(instruction),
+            opcode if opcode.is_terminator() => InstKind::Terminator,
+            opcode
+                if opcode.is_pure()
+                    && !self.body.operands_of(instruction).iter().any(is_undefined) =>
+            {
+                InstKind::Pure
+            }
+            _ => InstKind::Other,
         }
+    }
+
+    fn phi_kind(self, instruction: &Instruction) -> InstKind {
         let counts = |input: &&Operand| match **input {
             Operand::Constant(constant) => !self.module.constants.is_undefined(constant),
             other => other.local() != instruction.result,

@@ -92,6 +92,7 @@ pub fn with_defaults(call: &mut Rewrite<'_, '_>, name: &str, count: usize, ty: T
 }
 
 fn debug_record(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
+    // `dbg.addr` would need its expression rewritten, and is refused.
     let kind = RecordKind::parse(name.replace('.', "_").as_bytes())?;
     if kind == RecordKind::Value && call.arguments.len() == 4 {
         // The second argument was an offset. A record cannot have any but zero.

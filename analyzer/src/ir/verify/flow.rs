@@ -1,5 +1,6 @@
 //! Rules about the control-flow graph: phis, landing pads and dominance.
 
+use std::cell::OnceCell;
 use std::sync::atomic::AtomicBool;
 
 use super::{Subject, Verdict, at, ensure};
@@ -11,7 +12,8 @@ use crate::ir::instruction::{Definition, Instruction, Opcode, Operand};
 struct Flow<'a> {
     subject: Subject<'a>,
     graph: Graph,
-    dominators: Dominators,
+    /// Most uses are in the defining block or come from the entry, and need none.
+    dominators: OnceCell<Dominators>,
     /// The block of each instruction.
     homes: Vec<Block>,
 }
@@ -19,12 +21,12 @@ struct Flow<'a> {
 pub fn verify_flow(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
     let body = subject.body;
     let graph = Graph::new(body.successors());
-    let dominators = Dominators::new(&graph, &Search::new(&graph));
+
     let mut homes = Vec::with_capacity(body.instructions.len());
     body.blocks
         .ids()
         .for_each(|block| homes.resize(body.blocks[block].instructions.range().end, block));
-    let flow = Flow { subject, graph, dominators, homes };
+    let flow = Flow { subject, graph, dominators: OnceCell::new(), homes };
     let has_clean_entry = flow.graph.predecessors[Block::new(0)].is_empty();
     at(
         subject.function.offset,
@@ -148,28 +150,33 @@ impl Flow<'_> {
         edge_from: Option<Block>,
     ) -> bool {
         let (home, place) = (self.homes[definition], edge_from.unwrap_or(block));
-        if !self.dominators.is_reachable(place) {
+        let is_invoke = self.subject.body.instructions[definition].opcode == Opcode::Invoke;
+        let comes_first = if home == place {
+            edge_from.is_some() || definition < user
+        } else {
+            home.index() == 0
+        };
+        if comes_first && !is_invoke {
             return true;
         }
-        if !self.dominators.is_reachable(home) {
+        let dominators =
+            self.dominators.get_or_init(|| Dominators::new(&self.graph, &Search::new(&self.graph)));
+        if !dominators.is_reachable(place) {
+            return true;
+        }
+        if !dominators.is_reachable(home) {
             return false;
         }
-        if self.subject.body.instructions[definition].opcode == Opcode::Invoke {
+        if is_invoke {
             // The result exists only along the normal edge.
             let normal = self.graph.successors[home][0];
             let is_inside = |&from: &Block| {
-                from == home
-                    || !self.dominators.is_reachable(from)
-                    || self.dominators.dominates(normal, from)
+                from == home || !dominators.is_reachable(from) || dominators.dominates(normal, from)
             };
             return (edge_from, block) == (Some(home), normal)
-                || self.dominators.dominates(normal, place)
+                || dominators.dominates(normal, place)
                     && self.graph.predecessors[normal].iter().all(is_inside);
         }
-        if home == place {
-            edge_from.is_some() || definition < user
-        } else {
-            self.dominators.dominates(home, place)
-        }
+        dominators.strictly_dominates(home, place)
     }
 }

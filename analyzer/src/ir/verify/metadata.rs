@@ -87,6 +87,9 @@ impl Subject<'_> {
                 "invariant.group is only for loads and stores",
             ),
 
+            b"prof" if !matches!(operands, [Metadata::String(_), ..]) => {
+                Err("a !prof annotation must start with its name")
+            }
             b"prof"
                 if operands.first().and_then(|&it| module.metadata_text(it))
                     == Some(b"branch_weights") =>
