@@ -8,8 +8,10 @@ use wavelit_filecheck::triage::{Cause, Fault};
 
 use super::{Culprit, Examined};
 
-/// With more groups than this left over in one test, they are not compared with each other.
-const MOST_COMPARED: usize = 200;
+/// How many earlier groups of its test a group is compared with.
+const MOST_COMPARED: usize = 50;
+/// Two directives that lost fewer words in common than this may have done so by chance.
+const LEAST_SHARED: usize = 3;
 
 /// Directives with one cause, each with the index of its test. The first is the example.
 pub type Group<'a> = Vec<(usize, &'a Culprit)>;
@@ -31,14 +33,7 @@ pub fn by_cause(tests: &[Examined]) -> Vec<Group<'_>> {
     let (mut groups, local): (Vec<_>, Vec<_>) =
         alike.into_iter().partition(|group| test_count(group) > 1);
     for of_one_test in local.chunk_by(|a, b| a[0].0 == b[0].0) {
-        let start = groups.len();
-        for group in of_one_test {
-            let mut earlier = groups[start..].iter_mut().take(MOST_COMPARED);
-            match earlier.find(|other| lose_the_same(other[0].1, group[0].1)) {
-                Some(other) => other.extend(group),
-                None => groups.push(group.clone()),
-            }
-        }
+        groups.extend(joined_by_loss(of_one_test));
     }
     groups.sort_by_key(|group| Reverse(test_count(group)));
     groups
@@ -52,13 +47,24 @@ fn first_failing(culprit: &Culprit) -> Option<&str> {
     culprit.onset.as_ref().map(|onset| onset.first_failing.as_str())
 }
 
-fn lose_the_same(one: &Culprit, other: &Culprit) -> bool {
-    const LEAST_SHARED: usize = 3;
-    let (ours, theirs) = (lost_words(&one.problem.fault), lost_words(&other.problem.fault));
-    let shared = ours.intersection(&theirs).count();
-    first_failing(one) == first_failing(other)
-        && shared >= LEAST_SHARED
-        && 2 * shared >= ours.len().min(theirs.len())
+/// Joins the groups of one test from which the output has lost much the same words.
+fn joined_by_loss<'a>(groups: &[Group<'a>]) -> impl Iterator<Item = Group<'a>> + use<'a> {
+    let mut joined: Vec<(BTreeSet<&str>, Group)> = Vec::new();
+    for group in groups {
+        let (onset, ours) = (first_failing(group[0].1), lost_words(&group[0].1.problem.fault));
+        let is_alike = |(theirs, other): &&mut (BTreeSet<&str>, Group)| {
+            let shared = ours.intersection(theirs).count();
+            shared >= LEAST_SHARED
+                && 2 * shared >= ours.len().min(theirs.len())
+                && first_failing(other[0].1) == onset
+        };
+        let compared = if ours.len() >= LEAST_SHARED { MOST_COMPARED } else { 0 };
+        match joined.iter_mut().rev().take(compared).find(is_alike) {
+            Some((_, other)) => other.extend(group),
+            None => joined.push((ours, group.clone())),
+        }
+    }
+    joined.into_iter().map(|(_, group)| group)
 }
 
 fn lost_words(fault: &Fault) -> BTreeSet<&str> {

@@ -190,7 +190,7 @@ fn cheapest(mut readings: Vec<Reading>) -> Vec<Reading> {
     let (width, margin) = match best / FAULT {
         0..20 => (16, MARGIN),
         20..200 => (4, CONTENTION),
-        _ => (2, FAULT / 2),
+        _ => (2, KNOCK_ON),
     };
     let place = |reading: &Reading| {
         let is_lost = matches!(reading.anchor, Anchor::Lost { .. });

@@ -8,7 +8,7 @@ use crate::source::{Source, Span};
 /// How many lines are looked at, from the start of a range.
 const MOST_LINES: usize = 20_000;
 /// How many more are looked at after one that has most of a pattern's trigrams.
-const LINES_PAST_LIKELY: usize = 500;
+const LINES_PAST_LIKELY: usize = 300;
 /// The percentage of a pattern's trigrams that a line must have.
 const LEAST_SHARE: u32 = 25;
 
@@ -82,7 +82,7 @@ impl<'a> LineIndex<'a> {
                 scored.push((shared, line));
             }
             complete += usize::from(shared == total);
-            if 3 * shared >= 2 * total {
+            if 2 * shared > total {
                 last = last.min(number + LINES_PAST_LIKELY);
             }
             if complete == count || number >= last {
