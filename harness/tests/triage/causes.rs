@@ -100,6 +100,10 @@ fn lines_out_of_order_come_with_the_smallest_set_that_conflicts() {
 fn two_swapped_lines_of_a_chain_are_one_cause() {
     let checks = "CHECK: f:\nCHECK-NEXT: mov r1, 1\nCHECK-NEXT: mov r2, 2\nCHECK-NEXT: ret\n";
     causes(checks, "f:\nmov r2, 2\nmov r1, 1\nret\n", &[], &[(2, "out-of-order")]);
+    let checks = "CHECK: f:\nCHECK-NEXT: [[Y:%.*]] = sext <2 x i8> %a to <2 x i32>\n\
+                  CHECK-NEXT: [[C:%.*]] = icmp ult <2 x i32> [[Y]], <i32 9, i32 2>\nCHECK-NEXT: ret [[C]]\n";
+    let input = "f:\n%c = icmp ult <2 x i32> %y, <i32 9, i32 2>\n%y = sext <2 x i8> %a to <2 x i32>\nret %c\n";
+    causes(checks, input, &[], &[(2, "out-of-order")]);
 }
 
 #[test]

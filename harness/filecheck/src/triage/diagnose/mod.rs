@@ -152,6 +152,7 @@ impl<'a> Examiner<'a> {
                 let taken = match &placement.fate {
                     Fate::WrongLine(found) => Span::new(placement.searched.start, found.start),
                     Fate::Near(near) if suspect.elsewhere.is_some() => near.line,
+                    Fate::Near(near) if near.similarity < CONVINCING_SIMILARITY => near.line,
                     _ => return false,
                 };
                 suspect.index != index && taken.start <= text.start && text.end <= taken.end
