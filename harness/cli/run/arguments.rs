@@ -1,7 +1,7 @@
 //! The arguments that lit takes from `LIT_OPTS` and from `@FILE`.
 
 use std::ffi::OsString;
-use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, bail};
 use bstr::ByteSlice;
@@ -26,11 +26,7 @@ fn add_argument(expanded: &mut Vec<OsString>, word: OsString, depth: usize) -> a
     if depth == NESTING_LIMIT {
         bail!("{file}: argument files are nested more than {NESTING_LIMIT} deep");
     }
-    let text = fs::read(file).with_context(|| format!("cannot read the arguments in {file}"))?;
-    if text.contains(&0) {
-        bail!("{file}: arguments cannot be read from UTF-16 or binary data; save it as UTF-8");
-    }
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+    let text = crate::files::read_text(Path::new(file))?;
     let mut lines = text.lines().filter(|line| !line.is_empty());
     lines.try_for_each(|line| add_argument(expanded, line.to_os_str_lossy().into(), depth + 1))
 }
