@@ -97,6 +97,7 @@ fn dispatch(mut argv: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Some("not" | "count" | "split-file") => return helpers::main(&argv[1..]),
         Some("opt" | "llc") => return with_large_stack(|| analyzer_tool::main(&argv[1..])),
         Some("run") => argv = run::expand_arguments(argv)?,
+        Some("bisect" | "lint" | "update") => triage::accept_single_dashes(&mut argv),
         _ => {}
     }
     match Cli::parse_from(argv).command {
