@@ -1,8 +1,7 @@
 //! A check file with a saved input, in place of a test with RUN lines.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, Read};
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
@@ -12,6 +11,7 @@ use wavelit_filecheck::triage::{Cause, Excerpt, Fault};
 use wavelit_filecheck::{CheckFile, CheckRun, Options};
 
 use super::trial::{Call, Problem, Trial, Verdict};
+use crate::files;
 
 #[derive(Args)]
 #[command(next_help_heading = "A saved input (FileCheck's options; -D defines a variable)")]
@@ -92,12 +92,8 @@ impl SavedOptions {
     /// Reads the input, if one is named.
     pub fn read(&self, defines: &[String]) -> anyhow::Result<Option<Saved>> {
         let Some(name) = self.input_file.clone() else { return Ok(None) };
-        let mut input = Vec::new();
-        let read = match name == Path::new("-") {
-            true => io::stdin().read_to_end(&mut input),
-            false => fs::File::open(&name).and_then(|mut file| file.read_to_end(&mut input)),
-        };
-        read.with_context(|| format!("cannot read {}", name.display()))?;
+        let input = if name == Path::new("-") { files::read_stdin() } else { files::read(&name) };
+        let input = input.with_context(|| format!("cannot read {}", name.display()))?;
 
         let mut options = Options::default();
         options.check_prefixes = self.check_prefix.clone();
@@ -118,7 +114,7 @@ impl SavedOptions {
 impl Saved {
     /// Matches the directives in `file` against the input.
     pub fn check(&self, file: &Path) -> Trial {
-        let text = match fs::read(file) {
+        let text = match files::read(file) {
             Ok(text) => text,
             Err(error) => {
                 return Trial::not_run(Verdict::Broken(format!("cannot read it: {error}")));

@@ -4,7 +4,7 @@
 //! then proved by running every RUN line on an edited copy.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::io::Write;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,6 +18,7 @@ use super::session::{Session, for_each_test};
 use super::show::{Page, count, name};
 use super::trial::{Problem, Trial, Verdict, merged};
 
+use crate::files::{self, Placement};
 use crate::run::SuiteOptions;
 use crate::run::palette::{BAD, FAINT, GOOD, NOTABLE, STRONG, paint, visible};
 
@@ -94,7 +95,7 @@ fn update_test(session: &Session, index: usize, write: bool) -> anyhow::Result<O
         }
         Verdict::Failed => {}
     }
-    let read = || fs::read(file).context("cannot read it");
+    let read = || files::read(file).context("cannot read it");
     let old = read()?;
     let new = match repair(&trial, &old) {
         Ok(new) => new,
@@ -104,7 +105,7 @@ fn update_test(session: &Session, index: usize, write: bool) -> anyhow::Result<O
     ensure!(passes, "with its directives repaired, it still fails when it is run again");
     if write {
         ensure!(read()? == old, "it was edited in the meantime");
-        super::save(file, &new)?;
+        files::write(file, Placement::ReplaceDurably, |file| file.write_all(&new))?;
     }
     Ok(Outcome::Repaired { old, new })
 }

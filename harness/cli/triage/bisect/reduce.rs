@@ -1,6 +1,6 @@
 //! `--reduce`: removes whole functions and their checks, while the first failure stays as it is.
 
-use std::fs;
+use std::io::Write;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use wavelit_filecheck::triage::{Fault, minimize};
 use super::Culprit;
 use super::outline::{Outline, symbol};
 
+use crate::files::{self, Placement};
 use crate::triage::session::Session;
 
 /// A test that was written, with how much it has of the original.
@@ -37,7 +38,7 @@ pub fn reduce(session: &Session, culprits: &[Culprit], target: &Path) -> anyhow:
     {
         bail!("--reduce would overwrite the test itself; name another file");
     }
-    let text = fs::read(test).with_context(|| format!("cannot read {}", test.display()))?;
+    let text = files::read(test).with_context(|| format!("cannot read {}", test.display()))?;
     let outline = Outline::new(&text);
     let mut reducer = Reducer { session, culprits, kept: vec![true; outline.lines.len()], outline };
     if !reducer.fails_alike(&reducer.kept)? {
@@ -56,7 +57,7 @@ pub fn reduce(session: &Session, culprits: &[Culprit], target: &Path) -> anyhow:
     reducer.drop_all_possible(reducer.unused_declarations())?;
 
     let reduced = reducer.text(&reducer.kept);
-    crate::triage::save(target, &reduced)?;
+    files::write(target, Placement::Replace, |file| file.write_all(&reduced))?;
     Ok(Reduction {
         file: target.to_owned(),
         functions: (reducer.functions().len(), reducer.outline.functions),

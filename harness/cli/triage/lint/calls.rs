@@ -2,7 +2,6 @@
 //!
 //! The text is searched, not parsed as a shell would, so that both arms of a `%if` count.
 
-use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -42,8 +41,11 @@ impl Calls {
             }
             Session::Suite { tests, runner } => (&tests[index], runner),
         };
-        let text =
-            test.has_script().then(|| fs::read(test.source()).ok()).flatten().unwrap_or_default();
+        let text = test
+            .has_script()
+            .then(|| crate::files::read(test.source()).ok())
+            .flatten()
+            .unwrap_or_default();
         let script = Script::parse(&text).unwrap_or_default();
         if !script.has_commands() {
             return Self::with(Options::default());

@@ -3,7 +3,6 @@
 mod calls;
 mod script;
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -117,7 +116,7 @@ fn lint_test(
         Session::Suite { tests, .. } => Some(&tests[index]),
         Session::Saved { .. } => None,
     };
-    let text = fs::read(file).context("cannot read it")?;
+    let text = crate::files::read(file).context("cannot read it")?;
     if let Some(test) = test {
         findings.extend(script::findings(&Script::parse(&text)?, &text, test.config()));
     }
