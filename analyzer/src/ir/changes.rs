@@ -19,8 +19,6 @@ pub const DATA_LAYOUTS_OF_22: Releases = since(22);
 
 // Intrinsics.
 
-/// The declaration of an unknown intrinsic prints with a comment that says so.
-pub const UNKNOWN_INTRINSICS_ARE_MARKED: Releases = since(22);
 /// The table of intrinsics is release 21's.
 pub const INTRINSICS_OF_21: Releases = until(21);
 /// The table of intrinsics is release 24's.

@@ -92,10 +92,6 @@ impl Constants {
         self.data.intern((ty, data))
     }
 
-    pub fn len(&self) -> usize {
-        self.data.len()
-    }
-
     #[inline]
     pub fn type_of(&self, constant: Const) -> Type {
         self.data[constant].0

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 
+use super::body::{BlockData, Body, Definition, LocalData};
 use super::constant::Const;
 use super::convention::Convention;
 use super::debug_schema::Schema;
-use super::instruction::{BlockData, Body, Definition, Instruction, LocalData, Opcode, Span};
+use super::instruction::{Instruction, Opcode, Span};
 use super::metadata::{Metadata, Node};
 use super::module::{Global, GlobalKind, Linkage, Module};
 use super::parser::Parser;

@@ -4,6 +4,7 @@
 //! broken. Nothing changes after that, so `print` and `lower` can rely on a well-formed module.
 
 mod attribute;
+mod body;
 mod changes;
 mod constant;
 mod constraints;

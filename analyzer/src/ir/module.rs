@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::attribute::{AttributeSets, Attributes, Kind};
+use super::body::{Body, LocalData};
 use super::constant::{Const, ConstData, Constants, InlineAsm};
 use super::convention::Convention;
-use super::instruction::{Body, Instruction, LocalData, Operand};
+use super::instruction::{Instruction, Operand};
 use super::intrinsic::Intrinsic;
 use super::keyword::keywords;
 use super::layout::{DataLayout, Extent};

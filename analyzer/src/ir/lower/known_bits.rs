@@ -1,6 +1,7 @@
 //! How many of an integer's low bits are certainly zero.
 
-use crate::ir::instruction::{Body, Opcode, Operand};
+use crate::ir::body::Body;
+use crate::ir::instruction::{Opcode, Operand};
 use crate::ir::module::Module;
 
 /// LLVM looks no further than this through the operands of operands.

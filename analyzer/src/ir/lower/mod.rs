@@ -10,8 +10,9 @@ mod nvptx;
 mod syntax;
 
 use super::attribute::Kind;
+use super::body::{Body, Definition};
 use super::changes;
-use super::instruction::{Body, Definition, Instruction, Opcode, Operand};
+use super::instruction::{Instruction, Opcode, Operand};
 use super::intrinsic::Intrinsic;
 use super::module::{Global, Module};
 use crate::error::{Fault, Result, poll};

@@ -6,9 +6,8 @@ use super::{Parser, claim_number, invalid, require};
 use crate::error::{Result, poll};
 use crate::graph::Block;
 use crate::id::Id;
-use crate::ir::instruction::{
-    BlockData, Definition, Instruction, Local, LocalData, Operand, Record, RecordKind, Span,
-};
+use crate::ir::body::{BlockData, Definition, LocalData};
+use crate::ir::instruction::{Instruction, Local, Operand, Record, RecordKind, Span};
 use crate::ir::lexer::Token;
 use crate::ir::metadata::Metadata;
 use crate::ir::module::Global;

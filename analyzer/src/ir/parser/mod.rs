@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use super::MAX_NESTING;
 use super::attribute::Attribute;
-use super::instruction::Body;
+use super::body::Body;
 use super::keyword::Keyword;
 use super::lexer::{Flaw, Lexer, Token};
 use super::module::Module;

@@ -2,9 +2,10 @@
 
 use super::Printer;
 use crate::ir::attribute::{FLOAT_CLASSES, write_mask};
+use crate::ir::body::Body;
 use crate::ir::convention::Convention;
 use crate::ir::instruction::{
-    Body, Call, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Record, Tail,
+    Call, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Record, Tail,
 };
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::metadata::{Metadata, NodeKind};

@@ -9,7 +9,7 @@ mod values;
 
 pub use numbering::{LocalNumbering, Numbering};
 
-use super::instruction::Body;
+use super::body::Body;
 use super::keyword::Keyword;
 use super::module::Module;
 use super::text::{Symbol, to_string, write_number, write_quoted};

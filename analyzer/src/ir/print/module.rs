@@ -9,9 +9,9 @@ use crate::error::{ErrorKind, Fault, Result, poll};
 use crate::graph::{Block, Graph};
 use crate::id::Id;
 use crate::ir::attribute::Attribute;
+use crate::ir::body::Body;
 use crate::ir::changes;
 use crate::ir::constant::ConstData;
-use crate::ir::instruction::Body;
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::module::{Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module};
 use crate::ir::text::{Spelling, write_name, write_number, write_quoted};
@@ -208,10 +208,7 @@ impl Printer<'_> {
             && data.intrinsic.is_none()
             && !Intrinsic::is_of_other_target(module.global_name(function))
             && Intrinsic::find(module.global_name(function), module.dialect).is_none();
-        self.put_if(
-            is_unknown && module.dialect.has(changes::UNKNOWN_INTRINSICS_ARE_MARKED),
-            "; Unknown intrinsic\n",
-        );
+        self.put_if(is_unknown, "; Unknown intrinsic\n");
         self.body = data.body.as_deref();
         let Some(body) = self.body else {
             self.put("declare")

@@ -10,8 +10,9 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::attribute::{Attribute, AttributeSet, Attributes, Payload};
+use crate::ir::body::Body;
 use crate::ir::constant::{Const, ConstData};
-use crate::ir::instruction::{Body, Detail, Operand};
+use crate::ir::instruction::{Detail, Operand};
 use crate::ir::metadata::{Metadata, Node, NodeKind};
 use crate::ir::module::{ClauseValue, Global, GlobalData, GlobalKind, Module};
 use crate::ir::text::Spelling;

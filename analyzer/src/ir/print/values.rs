@@ -230,7 +230,12 @@ impl Printer<'_> {
         if parts.iter().all(|&lane| constants.is_undefined(lane)) {
             return self.put("poison");
         }
+        // Only a vector too long to spell out in any text stays a splat.
+        const LONGEST: usize = 1 << 20;
         let count = self.module.types.lanes(ty).map_or(0, |lanes| lanes.count as usize);
+        if count > LONGEST.max(parts.len()) {
+            return self.constant(mask);
+        }
         self.put("<").list(parts.iter().cycle().take(count), |this, &lane| {
             match constants.integer(lane) {
                 Some(index) => this.put("i32 ").signed(index),

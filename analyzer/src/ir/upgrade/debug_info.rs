@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Fault, Result};
+use crate::ir::body::Body;
 use crate::ir::debug_schema::Schema;
-use crate::ir::instruction::{Body, Instruction, Operand, Record, RecordKind, Span};
+use crate::ir::instruction::{Instruction, Operand, Record, RecordKind, Span};
 use crate::ir::metadata::{Attachment, Metadata, Node, NodeKind};
 use crate::ir::module::Module;
 
@@ -60,16 +61,17 @@ struct Consistency<'a> {
 impl Consistency<'_> {
     fn holds(mut self) -> bool {
         let (module, nodes) = (self.module, &self.module.nodes);
-        let units: FxHashSet<_> = module.named_metadata("llvm.dbg.cu").iter().copied().collect();
+        let is_unit = |&unit: &Node| nodes.schema(unit) == Some(Schema::CompileUnit);
         let mut described = FxHashSet::default();
-        units.iter().all(|&unit| nodes.schema(unit) == Some(Schema::CompileUnit))
+        module.named_metadata("llvm.dbg.cu").iter().all(is_unit)
             && module.bodies().all(|(function, body)| {
                 let subprogram = module.attached(&module.globals[function].attachments, "dbg");
                 let is_own = subprogram.is_none_or(|node| {
-                    let unit = nodes.field(node, "unit").node();
-                    nodes.data[node].distinct
-                        && described.insert(node)
-                        && unit.is_some_and(|unit| units.contains(&unit))
+                    let flags =
+                        module.metadata_text(nodes.field(node, "spFlags")).unwrap_or_default();
+                    let is_definition = memchr::memmem::find(flags, b"Definition").is_some();
+                    let has_unit = nodes.field(node, "unit").node().as_ref().is_some_and(is_unit);
+                    nodes.data[node].distinct && described.insert(node) && has_unit == is_definition
                 });
                 is_own && body.instructions.iter().all(|it| self.instruction(it, body, subprogram))
             })

@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::intrinsics::Upgrader;
 use crate::ir::attribute::Attributes;
+use crate::ir::body::{Body, Definition, LocalData};
 use crate::ir::convention::Convention;
 use crate::ir::instruction::{
-    Alignment, Body, Call, Definition, Detail, Flags, Instruction, LocalData, MemoryAccess, Opcode,
-    Operand, Ordering, Predicate, Record, RecordKind, Span, Update,
+    Alignment, Call, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Ordering,
+    Predicate, Record, RecordKind, Span, Update,
 };
 use crate::ir::metadata::{Attachment, Metadata, NodeKind};
 use crate::ir::module::{Global, Module};

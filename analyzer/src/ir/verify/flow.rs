@@ -7,7 +7,8 @@ use super::{Subject, Verdict, at, ensure};
 use crate::error::{Fault, Result, poll};
 use crate::graph::{Block, Dominators, Graph, Search};
 use crate::id::Id;
-use crate::ir::instruction::{Definition, Instruction, Opcode, Operand};
+use crate::ir::body::Definition;
+use crate::ir::instruction::{Instruction, Opcode, Operand};
 
 struct Flow<'a> {
     subject: Subject<'a>,

@@ -40,6 +40,16 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
                 extent.is_some() || initializer.is_none(),
                 "a global's initializer must be sized",
             )?;
+            let names_intrinsic = |constant| {
+                module
+                    .constants
+                    .global(constant)
+                    .is_some_and(|it| module.globals[it].intrinsic.is_some())
+            };
+            ensure(
+                !initializer.is_some_and(names_intrinsic),
+                "cannot take the address of an intrinsic",
+            )?;
             let is_array = matches!(module.types[data.value_type], TypeData::Array { .. });
             ensure(
                 is_array || linkage != Linkage::Appending,
@@ -89,7 +99,9 @@ fn verify_special_list(module: &Module, global: Global, initializer: Const) -> V
 }
 
 fn verify_alias_target(module: &Module, mut target: Const, linkage: Linkage) -> Verdict {
-    for _ in 0..module.constants.len() {
+    /// A longer chain of aliases and expressions is taken for a cycle.
+    const LONGEST_CHAIN: usize = 10_000;
+    for _ in 0..LONGEST_CHAIN {
         let global = module.constants.global(target).map(|global| &module.globals[global]);
         target = match (global, module.constants.parts(target)) {
             (Some(&GlobalData { kind: GlobalKind::Alias(next), .. }), _) | (None, &[next, ..]) => {

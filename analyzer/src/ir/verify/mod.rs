@@ -13,7 +13,8 @@ mod metadata;
 
 use std::sync::atomic::AtomicBool;
 
-use super::instruction::{Body, Operand};
+use super::body::Body;
+use super::instruction::Operand;
 use super::module::{GlobalData, Module};
 use super::types::Type;
 use crate::error::{Fault, Result, poll};
