@@ -5,6 +5,7 @@
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -32,7 +33,14 @@ static MachineFunction &emptyFunction(StringRef Processor) {
   M->setDataLayout(TM->createDataLayout());
   auto *Signature = FunctionType::get(Type::getVoidTy(M->getContext()), false);
   auto *F = Function::Create(Signature, Function::ExternalLinkage, "f", M);
-  return (new MachineModuleInfo(TM))->getOrCreateMachineFunction(*F);
+  MachineFunction &MF = (new MachineModuleInfo(TM))->getOrCreateMachineFunction(*F);
+  // The MIR parser does this before it verifies, and older releases' operand classes depend on it.
+#if LLVM_VERSION_MAJOR >= 21
+  MF.getRegInfo().freezeReservedRegs();
+#else
+  MF.getRegInfo().freezeReservedRegs(MF);
+#endif
+  return MF;
 }
 
 static StringRef operandClass(MachineFunction &MF, unsigned Opcode, unsigned Index) {

@@ -302,6 +302,7 @@ pub(super) enum Printed {
     Shuffle { len: u32, largest: i32 },
     UnknownIntrinsic,
     Counters,
+    LaneMask { is_empty: bool },
     StackObject,
     Global,
     ExternalSymbol,

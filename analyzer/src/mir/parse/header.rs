@@ -22,6 +22,7 @@ impl<'a> Parser<'a, '_> {
         self.declare_objects(Kind::Stack, header.get("stack"))?;
         self.declare_objects(Kind::PoolConstant, header.get("constants"))?;
         self.declare_objects(Kind::JumpTable, header.get("jumpTable").get("entries"))?;
+        check_scavenging_slot(header)?;
         for node in header.get("machineMetadataNodes").children() {
             let id = node.text().strip_prefix(b"!").and_then(|text| {
                 decimal(text.split(|byte| !byte.is_ascii_digit()).next()?)?.try_into().ok()
@@ -141,6 +142,21 @@ impl<'a> Parser<'a, '_> {
         }
         Ok(())
     }
+}
+
+/// Checks that `scavengeFI` gives the place of an object in its list.
+fn check_scavenging_slot(header: Value<'_>) -> Result<()> {
+    let slot = header.get("machineFunctionInfo").get("scavengeFI");
+    let is_in = |(prefix, list): (&str, &str)| {
+        let index = slot.text().strip_prefix(prefix.as_bytes()).and_then(decimal);
+        index.is_some_and(|index| index < header.get(list).children().count() as u64)
+    };
+    if !slot.is_given()
+        || [("%stack.", "stack"), ("%fixed-stack.", "fixedStack")].into_iter().any(is_in)
+    {
+        return Ok(());
+    }
+    Err(Fault::invalid(slot.offset(), "invalid frame index"))
 }
 
 /// What messages call a kind of object, and how operands refer to one.

@@ -200,7 +200,8 @@ impl Parser<'_, '_> {
             }
             b"shufflemask" => return self.shuffle_mask(),
             b"CustomRegMask" => return self.arguments(",").map(|()| Printed::CustomMask),
-            b"liveout" | b"dbg-instr-ref" | b"lanemask" => self.arguments(", ")?,
+            b"liveout" | b"dbg-instr-ref" => self.arguments(", ")?,
+            b"lanemask" => return self.lane_mask(),
             b"blockaddress" => self.block_address()?,
             word if is_listed(FRAME_DIRECTIVES, word) => {
                 let directive = self.advance()?.text;
@@ -256,12 +257,20 @@ impl Parser<'_, '_> {
                 self.advance()?;
             }
             self.emit(text);
-            if !self.eat(b',')? {
+            if !self.eat(b',')? || self.is_at(b')') {
                 break;
             }
             self.emit(separator);
         }
         Ok(())
+    }
+
+    fn lane_mask(&mut self) -> Result<Printed> {
+        self.open()?;
+        let lanes: u64 = self.unsigned("a valid lane mask value")?;
+        self.emit(format!("0x{lanes:016X}"));
+        self.close()?;
+        Ok(Printed::LaneMask { is_empty: lanes == 0 })
     }
 
     fn shuffle_mask(&mut self) -> Result<Printed> {

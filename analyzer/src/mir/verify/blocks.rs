@@ -133,31 +133,48 @@ impl Verifier<'_> {
         )
     }
 
-    /// Checks that each call's frame is closed before the next opens, within one block.
+    /// Checks that on every path each call's frame is closed before the next opens.
     fn call_frames(&self) -> Result<()> {
-        if !self.is_strict || self.body.blocks.len() != 1 {
+        let has_frames = self.body.instructions.iter().any(|i| i.name.starts_with("ADJCALLSTACK"));
+        if !self.is_strict || !has_frames {
             return Ok(());
         }
-        let adjusts_stack =
-            || self.function.header().get("frameInfo").get("adjustsStack").is_true();
-        let mut is_open = false;
-        for instruction in &self.body.instructions {
-            let check = match instruction.name {
-                "ADJCALLSTACKUP" => require(!is_open, "FrameSetup is after another FrameSetup"),
-                "ADJCALLSTACKDOWN" => require(is_open, "FrameDestroy is not after a FrameSetup"),
-                _ if is_open && instruction.opcode.is(Property::Return) => {
-                    Err("A return block ends with a FrameSetup.")
+        let graph = &self.function.graph;
+        let mut is_open_on_entry = IdVec::filled(None, graph.len());
+        let mut pending: Vec<_> = graph.blocks().take(1).map(|entry| (entry, false)).collect();
+        while let Some((block, mut is_open)) = pending.pop() {
+            match is_open_on_entry[block].replace(is_open) {
+                Some(earlier) if earlier == is_open => continue,
+                Some(_) => {
+                    let message = "The exit stack state of a predecessor is inconsistent.";
+                    return Err(self.fault(self.body.blocks[block].offset, message));
                 }
-                _ => continue,
-            };
-            let message = "AdjustsStack not set in presence of a frame pseudo instruction.";
-            let is_declared = self.is_ssa
-                || !self.context.dialect.has(changes::CHECKS_ADJUSTS_STACK)
-                || adjusts_stack();
-            self.at(instruction, check.and(require(is_declared, message)))?;
-            is_open = !is_open;
+                None => {}
+            }
+            for instruction in self.body.instructions_of(block) {
+                self.at(instruction, self.call_frame(instruction, &mut is_open))?;
+            }
+            pending.extend(graph.successors[block].iter().map(|&next| (next, is_open)));
         }
         Ok(())
+    }
+
+    fn call_frame(&self, instruction: &Instruction<'_>, is_open: &mut bool) -> Check {
+        match instruction.name {
+            "ADJCALLSTACKUP" => require(!*is_open, "FrameSetup is after another FrameSetup")?,
+            "ADJCALLSTACKDOWN" => require(*is_open, "FrameDestroy is not after a FrameSetup")?,
+            _ => {
+                let returns = instruction.opcode.is(Property::Return);
+                return require(!(*is_open && returns), "A return block ends with a FrameSetup.");
+            }
+        }
+        *is_open = !*is_open;
+        require(
+            self.is_ssa
+                || !self.context.dialect.has(changes::CHECKS_ADJUSTS_STACK)
+                || self.function.header().get("frameInfo").get("adjustsStack").is_true(),
+            "AdjustsStack not set in presence of a frame pseudo instruction.",
+        )
     }
 }
 

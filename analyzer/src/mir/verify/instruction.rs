@@ -52,6 +52,10 @@ impl Verifier<'_> {
             _ if opcode.is(Property::Generic) => self.generic(instruction, operands),
             Role::Copy if instruction.name == "COPY" => self.copy(&operands[0], &operands[1]),
             Role::InlineAsm => self.inline_asm(operands),
+            _ if instruction.name == "COPY_LANEMASK" => require(
+                operands[2].is_printed(Printed::LaneMask { is_empty: false }),
+                "COPY_LANEMASK must read at least one lane",
+            ),
             Role::Subregisters => self.subregister_operation(instruction.name, operands),
             _ if opcode.is(Property::TargetIndependent) => Ok(()),
             _ => self.target_instruction(instruction, operands),
