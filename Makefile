@@ -14,11 +14,8 @@ UPSTREAM_TESTS := llvm/test/Analysis/UniformityAnalysis
 
 .PHONY: build run test lint bench upstream dist
 
-# Loading shared libraries is a large part of a FileCheck call. Not every system has a static libc.
-STATIC = $(if $(filter /%,$(shell cc -print-file-name=libc.a 2>/dev/null)),-C target-feature=+crt-static)
-
 build:
-	cargo rustc --release --locked --bin wavelit -- $(STATIC)
+	cargo build --release --locked
 
 run: build
 	$(WAVELIT) run suites
@@ -61,4 +58,4 @@ dist: build
 	rm -rf target/archive && mkdir -p "target/archive/$(ARCHIVE)" dist
 	cp -R $(WAVELIT) README.md LICENSE docs "target/archive/$(ARCHIVE)"
 	tar -C target/archive -czf "dist/$(ARCHIVE).tar.gz" "$(ARCHIVE)"
-	maturin build --release --locked --out dist -- $(STATIC)
+	maturin build --release --locked --out dist
