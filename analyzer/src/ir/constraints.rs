@@ -37,6 +37,7 @@ impl<'a> Constraint<'a> {
         let constraint = Self { role, is_indirect: modifiers.starts_with(b"*"), codes };
         let is_valid = !codes.is_empty()
             && (role == Role::Output || !modifiers.contains(&b'&'))
+            && (role == Role::Input || !constraint.codes().any(|code| code[0].is_ascii_digit()))
             && constraint.codes().all(|code| !code.starts_with(b"{") || code.ends_with(b"}"));
         is_valid.then_some(constraint)
     }

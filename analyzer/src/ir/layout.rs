@@ -155,6 +155,7 @@ impl DataLayout {
             b'i' | b'f' | b'v' => {
                 let bits = positive(fields.next()?)?;
                 let alignments = alignments(fields.next()?, fields.next())?;
+                (letter != b'i' || bits != 8 || alignments.required == 1).then_some(())?;
                 self.entries.push(Entry { letter, key: bits, bits, index_bits: bits, alignments });
             }
             b'p' => {

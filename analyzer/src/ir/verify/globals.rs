@@ -81,8 +81,9 @@ fn verify_special_list(module: &Module, global: Global, initializer: Const) -> V
     let has_right_shape = match module.global_name(global) {
         b"llvm.used" | b"llvm.compiler.used" => {
             let members = module.constants.parts(initializer);
+            let is_empty = matches!(types[data.value_type], TypeData::Array { length: 0, .. });
             types.is_pointer(element)
-                && !module.constants.is_zero(initializer)
+                && (is_empty || !module.constants.is_zero(initializer))
                 && members.iter().all(|&it| !module.constants.is_zero(it))
         }
         b"llvm.global_ctors" | b"llvm.global_dtors" => {
@@ -94,8 +95,7 @@ fn verify_special_list(module: &Module, global: Global, initializer: Const) -> V
         data.qualifiers.linkage() == Linkage::Appending,
         "invalid linkage for intrinsic global variable",
     )?;
-    let is_empty = matches!(types[data.value_type], TypeData::Array { length: 0, .. });
-    ensure(has_right_shape || is_empty, "wrong type or initializer for intrinsic global variable")
+    ensure(has_right_shape, "wrong type or initializer for intrinsic global variable")
 }
 
 fn verify_alias_target(module: &Module, mut target: Const, linkage: Linkage) -> Verdict {
