@@ -122,6 +122,12 @@ pub(crate) struct Lists<I, T> {
 }
 
 impl<I: Id, T: Copy> Lists<I, T> {
+    pub fn with_capacity(lists: usize, items: usize) -> Self {
+        let mut bounds = Vec::with_capacity(lists + 1);
+        bounds.push(0);
+        Self { bounds, items: Vec::with_capacity(items), id: PhantomData }
+    }
+
     /// Sorts pairs into `len` lists, each keeping the order in which its items came.
     pub fn group(len: usize, pairs: impl Iterator<Item = (I, T)> + Clone) -> Self {
         let mut bounds = vec![0u32; len + 2];

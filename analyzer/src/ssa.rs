@@ -125,10 +125,11 @@ impl Builder {
             form,
             successors: Lists::default(),
             arguments: Vec::new(),
-            insts: IdVec::default(),
+            // Most instructions define one value and use at most two.
+            insts: Vec::with_capacity(value_count).into(),
             values: IdVec::filled(ValueData::default(), value_count),
-            defs: Lists::default(),
-            uses: Lists::default(),
+            defs: Lists::with_capacity(value_count, value_count),
+            uses: Lists::with_capacity(value_count, 2 * value_count),
             block_bounds: vec![0],
         }
     }
