@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
+use super::MAX_NESTING;
 use super::text::parse_number;
 use super::types::{Fields, Type, TypeData, Types};
-use super::{MAX_NESTING, changes};
+use crate::changes;
 use crate::id::Id;
 use crate::release::Dialect;
 use crate::target::Architecture;

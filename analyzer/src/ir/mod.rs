@@ -5,7 +5,6 @@
 
 mod attribute;
 mod body;
-mod changes;
 mod constant;
 mod constraints;
 mod convention;

@@ -2,7 +2,6 @@
 //!
 //! A file is a series of YAML documents: an optional IR module, then one for each function.
 
-mod changes;
 mod function;
 mod inline_asm;
 mod lexer;

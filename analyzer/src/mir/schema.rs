@@ -2,12 +2,12 @@
 //!
 //! One description serves both to check a document and to print it again, in this order.
 
-use super::changes::{
+use super::tables::{PhysicalRegister, RegisterClass};
+use super::yaml::{Shape, Value};
+use crate::changes::{
     ADDED_BY_21, ADDED_BY_22, ADDED_BY_23, ALWAYS, NEWER_THAN_TABLES, REMOVED_BY_21, REMOVED_BY_22,
     REMOVED_BY_24,
 };
-use super::tables::{PhysicalRegister, RegisterClass};
-use super::yaml::{Shape, Value};
 use crate::error::{Fault, Result};
 use crate::release::{Dialect, Releases};
 

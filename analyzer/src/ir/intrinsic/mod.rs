@@ -6,8 +6,8 @@
 
 mod signature;
 
-use super::changes;
 use super::table::Table;
+use crate::changes;
 use crate::release::Dialect;
 
 const BASE: Table = Table(include_str!("../../../data/ir/intrinsics-22.tsv"));

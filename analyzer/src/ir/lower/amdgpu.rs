@@ -3,9 +3,9 @@
 use super::inline_asm::has_scalar_outputs;
 use super::known_bits::trailing_zeros;
 use super::{Rules, Subject};
+use crate::changes;
 use crate::frontend::Context;
 use crate::ir::attribute::Kind;
-use crate::ir::changes;
 use crate::ir::convention::Convention;
 use crate::ir::instruction::{Detail, Instruction, Opcode, Operand};
 use crate::ir::intrinsic::Intrinsic;

@@ -11,10 +11,10 @@ mod syntax;
 
 use super::attribute::Kind;
 use super::body::{Body, Definition};
-use super::changes;
 use super::instruction::{Instruction, Opcode, Operand};
 use super::intrinsic::Intrinsic;
 use super::module::{Global, Module};
+use crate::changes;
 use crate::error::{Fault, Result, poll};
 use crate::frontend::{Context, Lowered};
 use crate::id::Id;

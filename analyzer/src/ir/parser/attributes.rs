@@ -1,12 +1,12 @@
 //! Attributes, attribute groups and calling conventions.
 
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::Result;
 use crate::ir::attribute::{
     Access, Attribute, AttributeSet, DenormalMode, Denormals, Effects, FLOAT_CLASSES, Kind,
     LOCATIONS, Payload, Place, denormal_environment, write_mask,
 };
-use crate::ir::changes;
 use crate::ir::constant::Const;
 use crate::ir::convention::Convention;
 use crate::ir::keyword::Keyword;

@@ -3,8 +3,8 @@
 use num_bigint::BigInt;
 
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::{Fault, Result};
-use crate::ir::changes;
 use crate::ir::constant::{Const, ConstData, Expression};
 use crate::ir::instruction::{Flags, Opcode};
 use crate::ir::keyword::Keyword;

@@ -1,16 +1,17 @@
 //! Debug information nodes. Each field is stored as it prints, or as `Null` if it has its default.
 
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::{Fault, Result};
 use crate::ir::attribute::write_mask;
 use crate::ir::debug_schema::{
     DEFINITION, Field, LOCAL_TO_UNIT, OPTIMIZED, SUBPROGRAM_FLAGS, Schema, Syntax,
 };
+use crate::ir::dwarf;
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
 use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::text::{Symbol, parse_number, write_number};
-use crate::ir::{changes, dwarf};
 
 impl Parser<'_> {
     /// `!DIName(...)`.

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::{Parser, claim_number, invalid, require};
+use crate::changes;
 use crate::error::Result;
 use crate::ir::attribute::{AttributeSet, Attributes, Place};
 use crate::ir::body::Definition;
-use crate::ir::changes;
 use crate::ir::instruction::Opcode;
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::constants::typed;
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::Result;
-use crate::ir::changes;
 use crate::ir::instruction::{Detail, Flags, Instruction, Opcode, Predicate, Span, Tail};
 use crate::ir::keyword::Keyword;
 use crate::ir::types::{Type, TypeData};

@@ -1,8 +1,8 @@
 //! `alloca`, and the instructions that access memory.
 
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::Result;
-use crate::ir::changes;
 use crate::ir::instruction::{
     Alignment, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Ordering, Update,
 };

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::{Parser, invalid, require};
+use crate::changes;
 use crate::error::{Fault, Result, poll};
 use crate::id::Id;
 use crate::ir::attribute::{Attribute, AttributeSet, Kind, Payload};
 use crate::ir::body::Definition;
-use crate::ir::changes;
 use crate::ir::constant::Const;
 use crate::ir::layout::{DataLayout, implied_layout};
 use crate::ir::lexer::Token;

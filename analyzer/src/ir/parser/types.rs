@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Parser, invalid, require, too_deep};
+use crate::changes;
 use crate::error::Result;
+use crate::ir::MAX_NESTING;
 use crate::ir::float::FloatKind;
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
 use crate::ir::text::parse_number;
 use crate::ir::types::{Fields, Lanes, Type, TypeData, Types};
-use crate::ir::{MAX_NESTING, changes};
 
 const MAX_INTEGER_BITS: u32 = 1 << 23;
 

@@ -1,10 +1,10 @@
 //! Attributes.
 
 use super::Printer;
+use crate::changes;
 use crate::ir::attribute::{
     Access, Attribute, AttributeSet, Effects, FLOAT_CLASSES, Kind, LOCATIONS, Payload, write_mask,
 };
-use crate::ir::changes;
 use crate::ir::text::Symbol;
 
 impl Printer<'_> {

@@ -5,12 +5,12 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashSet;
 
 use super::Printer;
+use crate::changes;
 use crate::error::{ErrorKind, Fault, Result, poll};
 use crate::graph::{Block, Graph};
 use crate::id::Id;
 use crate::ir::attribute::Attribute;
 use crate::ir::body::Body;
-use crate::ir::changes;
 use crate::ir::constant::ConstData;
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::module::{Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module};

@@ -1,7 +1,7 @@
 //! Types, constants and operands.
 
 use super::Printer;
-use crate::ir::changes;
+use crate::changes;
 use crate::ir::constant::{Const, ConstData, Expression};
 use crate::ir::instruction::{Flags, Local, Opcode, Operand};
 use crate::ir::module::Global;

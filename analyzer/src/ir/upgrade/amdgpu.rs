@@ -2,7 +2,7 @@
 
 use super::generic::with_defaults;
 use super::rewrite::{Plan, Rewrite};
-use crate::ir::changes;
+use crate::changes;
 use crate::ir::float::FloatKind;
 use crate::ir::instruction::{Flags, Opcode, Ordering, Update};
 use crate::ir::intrinsic::Intrinsic;

@@ -1,8 +1,8 @@
 //! Upgrades of intrinsics that belong to no target.
 
 use super::rewrite::{Plan, Rewrite};
+use crate::changes;
 use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
-use crate::ir::changes;
 use crate::ir::instruction::{Detail, Opcode, Operand, RecordKind};
 use crate::ir::keyword::Keyword;
 use crate::ir::module::{Global, Module};

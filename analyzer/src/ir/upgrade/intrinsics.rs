@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 
 use super::rewrite::{Edit, Plan, Rewrite, splice};
 use super::{amdgpu, generic, nvvm};
+use crate::changes;
 use crate::error::{Fault, Result, poll};
 use crate::frontend::Context;
 use crate::ir::attribute::{AttributeSet, Attributes, Place};
-use crate::ir::changes;
 use crate::ir::instruction::Operand;
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::module::{Global, GlobalKind, Module};

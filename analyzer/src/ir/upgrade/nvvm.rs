@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::generic::{half_conversion, with_defaults};
 use super::rewrite::{Plan, Rewrite};
+use crate::changes;
 use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
-use crate::ir::changes;
 use crate::ir::convention::Convention;
 use crate::ir::float::FloatKind;
 use crate::ir::instruction::{

@@ -1,8 +1,8 @@
 //! Rules about which attributes go with which types, and with each other.
 
 use super::{Verdict, ensure};
+use crate::changes;
 use crate::ir::attribute::{Attribute, AttributeSet, Attributes, Kind, Payload};
-use crate::ir::changes;
 use crate::ir::module::Module;
 use crate::ir::text::parse_number;
 use crate::ir::types::{Type, TypeData};

@@ -1,7 +1,7 @@
 //! Rules about single instructions.
 
 use super::{Subject, Verdict, ensure};
-use crate::ir::changes;
+use crate::changes;
 use crate::ir::instruction::{Detail, Flags, Instruction, MemoryAccess, Opcode, Update};
 use crate::ir::module::Clause;
 use crate::ir::types::Type;

@@ -10,10 +10,10 @@ mod syntax;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::changes;
 use super::function::{Body, Function, Instruction, Operand, Virtual};
 use super::print::{Layout, Printer};
 use super::tables::{Bank, Property, Role};
+use crate::changes;
 use crate::error::{Result, poll};
 use crate::frontend::{Context, Lowered};
 use crate::graph::Block;

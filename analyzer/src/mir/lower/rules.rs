@@ -1,6 +1,6 @@
 //! How each release of LLVM classes a machine instruction.
 
-use crate::mir::changes;
+use crate::changes;
 use crate::mir::function::{Body, Function, Instruction, Operand};
 use crate::mir::inline_asm;
 use crate::mir::tables::{Bank, Property, Role};

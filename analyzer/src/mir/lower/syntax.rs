@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::changes;
 use crate::frontend::Syntax;
 use crate::graph::Block;
 use crate::id::Id;
-use crate::mir::changes;
 use crate::mir::function::{Instruction, Operand, Virtual};
 use crate::mir::print::{Printer, Put};
 use crate::mir::tables::Units;

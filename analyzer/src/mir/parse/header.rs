@@ -1,13 +1,14 @@
 //! The keys that declare what a body may refer to: registers, stack objects and the like.
 
 use super::{Parser, fit};
+use crate::changes;
 use crate::error::{Fault, Result, poll};
 use crate::ir;
 use crate::mir::function::{Home, Span};
 use crate::mir::lexer::{Kind, decimal};
+use crate::mir::schema;
 use crate::mir::tables::RegisterClass;
 use crate::mir::yaml::Value;
-use crate::mir::{changes, schema};
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn header(&mut self, header: Value<'_>) -> Result<()> {

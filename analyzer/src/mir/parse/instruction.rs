@@ -1,9 +1,9 @@
 //! One instruction: results, flags, opcode, operands, and what may follow them.
 
 use super::Parser;
+use crate::changes;
 use crate::error::{Fault, Result};
 use crate::ir;
-use crate::mir::changes;
 use crate::mir::function::{INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Span, flag};
 use crate::mir::inline_asm::{FIRST_GROUP, Group};
 use crate::mir::lexer::Kind;

@@ -2,9 +2,9 @@
 
 use super::header::object_words;
 use super::{Parser, look_up, number_and_name, unquote};
+use crate::changes;
 use crate::error::{Fault, Result};
 use crate::ir;
-use crate::mir::changes;
 use crate::mir::function::{Operand, OperandKind, Printed, Span};
 use crate::mir::inline_asm::{Group, INTEL_DIALECT, STATEMENT_FLAGS};
 use crate::mir::lexer::{Kind, decimal};

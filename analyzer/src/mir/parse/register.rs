@@ -1,8 +1,8 @@
 //! Register operands, with their flags, classes and types.
 
 use super::{Parser, fit};
+use crate::changes;
 use crate::error::{Fault, Result};
-use crate::mir::changes;
 use crate::mir::function::{Home, Operand, OperandKind, Span, Virtual, VirtualData, flag};
 use crate::mir::lexer::{Kind, decimal};
 use crate::mir::tables::{Bank, PhysicalRegister, RegisterClass, Subregister};

@@ -1,10 +1,10 @@
 //! The text of instructions, registers and block labels.
 
 use super::{Put, delay, write_number, write_signed};
+use crate::changes;
 use crate::graph::Block;
 use crate::id::Id;
 use crate::ir;
-use crate::mir::changes;
 use crate::mir::function::{
     Function, INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Printed, Virtual, flag,
 };

@@ -2,12 +2,12 @@
 
 use super::document::write_document;
 use super::{Layout, Printer, Put};
+use crate::changes;
 use crate::error::{Result, poll};
 use crate::frontend::Context;
 use crate::graph::Block;
 use crate::id::Id;
 use crate::ir;
-use crate::mir::changes;
 use crate::mir::function::Function;
 
 /// A branch that is certain has this weight.

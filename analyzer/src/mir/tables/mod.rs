@@ -16,7 +16,7 @@ pub(super) use classes::{Bank, RegisterClass};
 pub(super) use opcodes::{Expects, Opcode, OperandRule, Property, Role};
 pub(super) use registers::{PhysicalRegister, RegisterLimits, RegisterMask, Subregister, Units};
 
-use super::changes;
+use crate::changes;
 use crate::release::Dialect;
 
 /// Which release's facts apply, as an index into [`changes::TABLE_COLUMNS`].

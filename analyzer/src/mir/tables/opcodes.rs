@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Cache, Column, PhysicalRegister, RegisterClass, Table};
-use crate::mir::changes;
+use crate::changes;
 use crate::release::Dialect;
 
 /// Names cut at each `_`, as a tree whose equal subtrees are shared. `@release` gives the root.

@@ -1,10 +1,10 @@
 //! Checks of control flow: the order within a block, its successors, and phis against predecessors.
 
 use super::{Check, Verifier, require};
+use crate::changes;
 use crate::error::{Result, poll};
 use crate::graph::Block;
 use crate::id::IdVec;
-use crate::mir::changes;
 use crate::mir::function::{Instruction, Operand, flag};
 use crate::mir::tables::{Property, Role};
 

@@ -1,7 +1,7 @@
 //! The typing rules of generic instructions.
 
 use super::{Check, Verifier, require};
-use crate::mir::changes;
+use crate::changes;
 use crate::mir::function::{Instruction, MemoryOperand, Operand, OperandKind, Printed};
 use crate::mir::tables::{Expects, Property, Role};
 use crate::mir::types::Type;

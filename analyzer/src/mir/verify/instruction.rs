@@ -1,8 +1,8 @@
 //! Checks of one instruction against its opcode's description.
 
 use super::{Check, Verifier, require};
+use crate::changes;
 use crate::error::{Fault, Result};
-use crate::mir::changes;
 use crate::mir::function::{Home, Instruction, Operand, OperandKind, Printed, Virtual, flag};
 use crate::mir::inline_asm::{self, FIRST_GROUP, MAY_LOAD, MAY_STORE};
 use crate::mir::tables::{Bank, Expects, OperandRule, Property, RegisterClass, Role};
