@@ -35,6 +35,19 @@ fn uses_of_a_lost_variable_and_displaced_lines_are_knock_ons() {
 }
 
 #[test]
+fn a_member_of_a_large_group_is_found_however_far_its_line_is() {
+    let link = |n: u32| format!("CHECK-DAG: [[V{n}:%.*]] = add i32 [[V{}]], {n}\n", n - 1);
+    let checks: String = (2..=2000).map(link).collect();
+    let checks = format!("CHECK-DAG: [[V1:%.*]] = load i32\n{checks}");
+    let line = |n: u32| {
+        format!("%v{n} = {} i32 %v{}, {n}\n", if n == 1500 { "sub" } else { "add" }, n - 1)
+    };
+    let mut lines: Vec<_> = (2..=2000).map(line).chain(["%v1 = load i32\n".to_owned()]).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut lines[..1000]);
+    causes(&checks, &lines.concat(), &[], &[(1500, "text-changed")]);
+}
+
+#[test]
 fn a_broken_label_hides_nothing() {
     let checks = "CHECK-LABEL: define @one\nCHECK: ret i32 10\nCHECK-LABEL: define @twice\nCHECK: add i32 %x, %x\n\
                   CHECK-LABEL: define @three\nCHECK: ret i32 30\n";

@@ -25,6 +25,13 @@ impl Taken<'_> {
         let (&end, &start) = self.starts.range(span.start + 1..).next()?;
         (start < span.end).then_some(end)
     }
+
+    /// Whether one match takes up most of a line, which leaves no room for another member.
+    fn fills(&self, line: Span) -> bool {
+        self.starts.range(line.start + 1..).next().is_some_and(|(&end, &start)| {
+            4 * end.min(line.end).saturating_sub(start.max(line.start)) > 3 * line.len()
+        })
+    }
 }
 
 impl<'a> Aligner<'a> {
@@ -114,7 +121,8 @@ impl<'a> Aligner<'a> {
         taken: &Taken,
     ) -> Option<Choice> {
         let (range, scope) = (self.range(reading), self.load(reading, fresh, id));
-        let mut lines = self.neighbours.within(&self.template(id, &scope), range, 4 * CANDIDATES);
+        let (template, is_free) = (self.template(id, &scope), |line| !taken.fills(line));
+        let mut lines = self.neighbours.among_free(&template, range, 4 * CANDIDATES, &is_free);
         lines.retain(|near| {
             near.similarity >= LEAST_SIMILARITY && taken.overlap(near.covered()).is_none()
         });

@@ -56,7 +56,15 @@ impl<'a> LineIndex<'a> {
     }
 
     /// The `count` likeliest lines in `range` and the first likely one, in order and cut to it.
-    pub fn candidates(&mut self, template: &Template, range: Span, count: usize) -> Vec<Span> {
+    ///
+    /// With `is_free`, only the lines that it accepts count, and a far one is as good as a near one.
+    pub fn candidates(
+        &mut self,
+        template: &Template,
+        range: Span,
+        count: usize,
+        is_free: Option<&dyn Fn(Span) -> bool>,
+    ) -> Vec<Span> {
         let (input, wanted) = (self.input, Signature::of(template));
         let total = wanted.shared(&wanted);
         let numbers = input.line_number(range.start)..=input.line_number(range.end);
@@ -79,10 +87,13 @@ impl<'a> LineIndex<'a> {
                 false => sign().shared(&wanted),
             };
             if 100 * shared >= LEAST_SHARE * total {
+                if is_free.is_some_and(|is_free| !is_free(line)) {
+                    continue;
+                }
                 scored.push((shared, line));
             }
             complete += usize::from(shared == total);
-            if 2 * shared > total {
+            if 2 * shared > total && is_free.is_none() {
                 last = last.min(number + LINES_PAST_LIKELY);
             }
             if complete == count || number >= last {

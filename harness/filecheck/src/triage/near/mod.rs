@@ -118,7 +118,19 @@ impl<'a> Neighbours<'a> {
 
     /// Compares about `count` of the likeliest lines in `range`, in the input's order.
     pub fn within(&mut self, template: &Template, range: Span, count: usize) -> Vec<Comparison> {
-        let lines = self.index.candidates(template, range, count);
+        let lines = self.index.candidates(template, range, count, None);
+        lines.into_iter().filter_map(|line| self.compare(template, line)).collect()
+    }
+
+    /// Like [`Self::within`] for a `CHECK-DAG`, which may mean any line that is free, however far.
+    pub fn among_free(
+        &mut self,
+        template: &Template,
+        range: Span,
+        count: usize,
+        is_free: &dyn Fn(Span) -> bool,
+    ) -> Vec<Comparison> {
+        let lines = self.index.candidates(template, range, count, Some(is_free));
         lines.into_iter().filter_map(|line| self.compare(template, line)).collect()
     }
 }
