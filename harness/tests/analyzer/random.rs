@@ -30,27 +30,23 @@ fn as_release_22(module: &str) -> String {
     wavelit(["opt", "--llvm", "22"]).args(PRINT).feed(module).exits(0).stderr
 }
 
-/// Whether a cycle is listed, or its outside uses are, can depend on which branch LLVM's worklist
-/// meets first once one is assumed divergent. That order follows pointer hashes; verdicts do not.
-fn comparable(listing: &str) -> String {
-    match listing.split_once("\nBLOCK ") {
-        Some((lists, blocks)) if lists.contains("CYCLES ASSUMED") => blocks.to_owned(),
-        _ => in_fixed_order(listing),
-    }
-}
-
 #[test]
 fn release_22_equals_llvm_22() {
     let Some(llvm) = llvm_tools() else { return };
+    let opt =
+        |module: &str| Command::new(llvm.join("opt")).args(PRINT).feed(module).exits(0).stderr;
     let mut assumed = 0;
     for (kernels, module) in modules(cases(10_000), |seed| seed % 2 == 1) {
-        let ours = as_release_22(&module);
-        let theirs = Command::new(llvm.join("opt")).args(PRINT).feed(&module).exits(0).stderr;
+        let (ours, theirs) = (as_release_22(&module), opt(&module));
         let (ours, theirs) = (functions(&ours), functions(&theirs));
         assert_eq!((ours.len(), theirs.len()), (kernels.len(), kernels.len()));
         for ((kernel, ours), theirs) in kernels.iter().zip(ours).zip(theirs) {
+            // LLVM's worklist follows pointer hashes, so a text may take it several runs to give.
+            let reruns = (0..100).map(|_| opt(&kernel::module(std::slice::from_ref(kernel))));
+            let mut texts = std::iter::once(theirs.to_owned()).chain(reruns);
+            let expected = in_fixed_order(ours);
             assert!(
-                comparable(ours) == comparable(theirs),
+                texts.any(|text| in_fixed_order(&text) == expected),
                 "{kernel}\nours:\n{ours}\nLLVM:\n{theirs}"
             );
             assumed += usize::from(theirs.contains("CYCLES ASSUMED"));

@@ -141,7 +141,9 @@ fn verdicts(output: &str) -> BTreeMap<&str, &str> {
     output
         .lines()
         .filter_map(|line| {
-            let (code, rest) = line.split_once(": ").filter(|_| line.ends_with(')'))?;
+            let (code, rest) = line
+                .split_once(": ")
+                .filter(|(code, _)| code.bytes().all(|byte| byte.is_ascii_uppercase()))?;
             Some((rest.split_once(" :: ")?.1.split_once(" (")?.0, code))
         })
         .collect()
@@ -164,23 +166,28 @@ fn edited_tests_pass_and_fail_as_under_lit_and_llvm_22() {
             );
         }
     }
-    let folder = scratch.path().join("edited");
-    let ours = run(&folder, &["--llvm", "22"]).exits(1).stdout;
-    let mut reference = Command::new(lit);
-    reference
-        .arg(corpus.join("tools/reference"))
-        .arg(format!("-Dtools={}", llvm.display()))
-        .arg(format!("-Dtests={}", folder.display()));
-    let theirs = reference.env("TMPDIR", scratch.path()).finish().exits(1).stdout;
-
+    let under_lit = |folder: &str| {
+        let mut reference = Command::new(&lit);
+        reference.arg(corpus.join("tools/reference")).arg(format!("-Dtools={}", llvm.display()));
+        reference.arg(format!("-Dtests={}", scratch.path().join(folder).display()));
+        reference.env("TMPDIR", scratch.path()).finish().stdout
+    };
+    let ours = run(&scratch.path().join("edited"), &["--llvm", "22"]).exits(1).stdout;
+    let theirs = under_lit("edited");
     let (ours, theirs) = (verdicts(&ours), verdicts(&theirs));
-    assert_eq!(theirs.len() as u64, 60 * cases(8));
-    let differing: Vec<_> =
-        theirs.iter().filter(|(name, code)| ours.get(*name) != Some(code)).collect();
-    assert!(
-        differing.is_empty(),
-        "lit's verdicts on the tests in {}: {differing:#?}",
-        scratch.keep().display()
-    );
+    assert_eq!((ours.len() as u64, theirs.len() as u64), (60 * cases(8), 60 * cases(8)));
     assert!(theirs.values().filter(|&&code| code == "PASS").count() * 10 > theirs.len());
+
+    // LLVM prints some lists in the order of pointer hashes, so a few edits pass only at times.
+    for (name, code) in ours.iter().filter(|(name, code)| theirs[*name] != **code) {
+        let text = fs::read_to_string(scratch.path().join("edited").join(name)).unwrap();
+        for copy in 0..100 {
+            scratch.write(format!("again-{name}/{copy}-{name}"), &text);
+        }
+        let again = under_lit(&format!("again-{name}"));
+        assert!(
+            verdicts(&again).values().any(|other| other == code),
+            "never {code} under lit:\n{text}"
+        );
+    }
 }
