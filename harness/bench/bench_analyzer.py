@@ -108,9 +108,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     for shape in shapes:
         name = shape.__name__.replace("_", " ")
         module = write(kernel("shape", shape(FEW)))
-        few = cost(wavelit(module), runs=20)
+        few = cost(wavelit(module), runs=50)
         yield speedup(f"{name}, {FEW:,} branches", cost(opt(module), runs=0), few, least=10)
-        many = cost(wavelit(write(kernel("shape", shape(MANY)))), runs=10)
+        many = cost(wavelit(write(kernel("shape", shape(MANY)))), runs=30)
         time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
         growth = f"grows {time:.1f}x in time, {memory:.1f}x in memory"
         met = max(time, memory) <= MOST_GROWTH
