@@ -81,7 +81,7 @@ fn no_color_wins_over_a_forced_terminal() {
 fn a_closed_pipe_is_quiet_and_a_full_disk_is_an_error() {
     let test = "suites/control-flow/diamond.ll";
     for command in [
-        &["analyze", test][..],
+        &["analyze", "docs/search.ll"][..],
         &["opt", "-S", test],
         &["run", test],
         &["completions", "bash"],

@@ -1,6 +1,7 @@
 //! Tests that drive the real `wavelit` binary.
 
 mod analyzer;
+mod docs;
 mod filecheck;
 mod gate;
 mod install;

@@ -188,7 +188,7 @@ fn skip(cure: &str) -> Option<PathBuf> {
     assert!(!required, "no test may be skipped here: {cure}");
     let thread = std::thread::current();
     // Written directly, because the test harness hides `eprintln!` when a test passes.
-    writeln!(io::stderr(), "SKIPPED {}: {cure} to run it", thread.name().unwrap_or("a test"))
-        .unwrap();
+    let notice = format!("SKIPPED {}: {cure} to run it\n", thread.name().unwrap_or("a test"));
+    io::stderr().write_all(notice.as_bytes()).unwrap();
     None
 }

@@ -55,7 +55,7 @@ pub struct Args {
 enum Format {
     /// Each function annotated, with counts
     Text,
-    /// The layout of LLVM's print<uniformity>
+    /// The layout of LLVM's `print<uniformity>`
     Llvm,
     /// Every verdict with its reason
     Json,

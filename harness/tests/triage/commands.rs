@@ -38,14 +38,6 @@ a.test:2: text changed (RUN line 1, prefix GPU)
 }
 
 #[test]
-fn the_manual_shows_a_real_report() {
-    let mut bisect = support::wavelit(["bisect", "docs/stale.ll"]);
-    let report = bisect.current_dir(support::repository("")).finish().exits(1).stdout;
-    let manual = fs::read_to_string(support::repository("docs/triage.md")).unwrap();
-    assert!(manual.contains(&report), "{report}");
-}
-
-#[test]
 fn control_characters_in_the_output_are_spelt_out() {
     let finished =
         on_saved(&Scratch::new(), "bisect", "CHECK: colour is red\n", "colour is \x1b[31m\n", &[]);

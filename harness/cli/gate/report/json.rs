@@ -135,7 +135,7 @@ pub fn write(out: &mut impl Write, run: &Run, cases: &[&Case<'_>]) -> io::Result
     writeln!(out)
 }
 
-/// The run that [`write`] wrote.
+/// The run that [`write()`] wrote.
 pub fn read_run(path: &Path) -> anyhow::Result<Run> {
     let (document, name) = (read(path)?, path.display());
     let details =
