@@ -1,7 +1,7 @@
 //! Finds directives that silently test nothing.
 //!
-//! [`spelling`] reads a file's text for what FileCheck passes over. [`patterns`] reads its parsed
-//! directives, and [`outputs`] compares its `CHECK-NOT`s with what was really printed.
+//! `spelling` reads a file's text for what FileCheck passes over. `patterns` reads its parsed
+//! directives, and `outputs` compares its `CHECK-NOT`s with what was really printed.
 
 mod forbidden;
 mod near_miss;
