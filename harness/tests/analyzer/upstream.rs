@@ -7,6 +7,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 
+use super::listing::in_fixed_order;
 use crate::support::{
     Finish, Finished, Scratch, cases, corpus, files_below, llvm_tools, program, repository, wavelit,
 };
@@ -166,28 +167,38 @@ fn edited_tests_pass_and_fail_as_under_lit_and_llvm_22() {
             );
         }
     }
-    let under_lit = |folder: &str| {
-        let mut reference = Command::new(&lit);
-        reference.arg(corpus.join("tools/reference")).arg(format!("-Dtools={}", llvm.display()));
-        reference.arg(format!("-Dtests={}", scratch.path().join(folder).display()));
-        reference.env("TMPDIR", scratch.path()).finish().stdout
-    };
-    let ours = run(&scratch.path().join("edited"), &["--llvm", "22"]).exits(1).stdout;
-    let theirs = under_lit("edited");
+    let folder = scratch.path().join("edited");
+    let ours = run(&folder, &["--llvm", "22"]).exits(1).stdout;
+    let mut reference = Command::new(lit);
+    reference.arg(corpus.join("tools/reference")).arg(format!("-Dtools={}", llvm.display()));
+    reference.arg(format!("-Dtests={}", folder.display()));
+    let theirs = reference.env("TMPDIR", scratch.path()).finish().exits(1).stdout;
+
     let (ours, theirs) = (verdicts(&ours), verdicts(&theirs));
     assert_eq!((ours.len() as u64, theirs.len() as u64), (60 * cases(8), 60 * cases(8)));
     assert!(theirs.values().filter(|&&code| code == "PASS").count() * 10 > theirs.len());
-
-    // LLVM prints some lists in the order of pointer hashes, so a few edits pass only at times.
     for (name, code) in ours.iter().filter(|(name, code)| theirs[*name] != **code) {
-        let text = fs::read_to_string(scratch.path().join("edited").join(name)).unwrap();
-        for copy in 0..100 {
-            scratch.write(format!("again-{name}/{copy}-{name}"), &text);
-        }
-        let again = under_lit(&format!("again-{name}"));
+        let test = folder.join(name);
+        let text = fs::read_to_string(&test).unwrap();
         assert!(
-            verdicts(&again).values().any(|other| other == code),
-            "never {code} under lit:\n{text}"
+            differs_only_in_hash_order(&test, code, &llvm),
+            "{code}, but not under lit:\n{text}"
         );
     }
+}
+
+/// Whether `opt` prints our analysis apart from the order of its lists, and LLVM's FileCheck gives
+/// ours our verdict. That order follows pointer hashes, so under LLVM the verdict varies.
+fn differs_only_in_hash_order(test: &Path, code: &str, llvm: &Path) -> bool {
+    let text = fs::read_to_string(test).unwrap();
+    let Some((_, command)) = text.split_once("RUN: opt ") else { return false };
+    let words = command.split_whitespace().take_while(|&word| word != "2>&1");
+    let arguments: Vec<_> =
+        words.filter(|&word| word != "%s").map(|word| word.replace('\'', "")).collect();
+    let ours = wavelit(["opt", "--llvm", "22"]).args(&arguments).arg(test).finish().exits(0).stderr;
+    let theirs = Command::new(llvm.join("opt")).args(&arguments).arg(test).finish();
+    let checked = Command::new(llvm.join("FileCheck")).arg(test).feed(&ours);
+    theirs.code == Some(0)
+        && in_fixed_order(&theirs.stderr) == in_fixed_order(&ours)
+        && (checked.code == Some(0)) == (code == "PASS")
 }
