@@ -1,10 +1,11 @@
 """Regenerates analyzer/data/mir from installed releases of LLVM.
 
-    machine.py LLVM_CONFIG... [--newer-tests FOLDER]
+    machine.py LLVM_CONFIG... --source FOLDER [--newer-tests FOLDER]
 
 Name the `llvm-config` of releases 16, 21 and 22, with their headers and libLLVM; `c++` builds
-machine_probe.cpp against each. FOLDER is CodeGen/AMDGPU of a release that is not installed: it
-gives the names of newer opcodes. docs/mir.md describes the tables.
+machine_probe.cpp against each. The source is release 22's `llvm` folder, which alone has the names
+of operands. The tests are CodeGen/AMDGPU of a release that is not installed: they give the names
+of newer opcodes. docs/mir.md describes the tables.
 """
 
 import argparse
@@ -39,12 +40,19 @@ PROPERTIES = {
     "mayLoad": "l",
     "mayStore": "s",
     "isConvergent": "n",
+    "isMetaInstruction": "m",
     "hasExtraSrcRegAllocReq": "u",
     "hasExtraDefRegAllocReq": "w",
 }
 # Bits of AMDGPU's own instruction flags, which no installed header names.
 TARGET_FLAGS = {
-    "S": (0, 19),  # scalar ALU or memory
+    "S": (0,),  # scalar ALU
+    "M": (19,),  # scalar memory
+    "P": (3, 4),  # scalar ALU with two sources
+    "K": (5,),  # scalar ALU with a 16-bit constant
+    "W": (14,),  # SDWA
+    "G": (37,),  # gathers four texels
+    "T": (22,),  # the sampling encoding of gfx12
     "V": (1,),  # vector ALU
     "E": (10,),  # VOP3 encoding
     "B": (17, 18),  # buffer access
@@ -55,12 +63,30 @@ TARGET_FLAGS = {
     "N": (61,),  # never uniform
 }
 # The flags that lay elsewhere in an older release.
-MOVED_FLAGS = {16: {"I": (20,), "F": (22,), "D": (23,)}}
+MOVED_FLAGS = {16: {"I": (20,), "T": (), "F": (22,), "D": (23,)}}
+# The room that the place of each root takes in the first row of the tree of names.
+ROOT_WIDTH = 6
 # These many opcodes are described for the first release only.
 SHARED_OPCODES = ("IMAGE_", "V_DUAL_")
-# Operand types of the first release: those that take no literal, and those that are one.
-INLINE_ONLY = (*range(27, 38), *range(41, 44))
-OWN_LITERAL = range(38, 41)
+# The kind and the format of each of the first release's own operand types, which start at 13.
+TARGET_OPERANDS = (
+    "sw sd si sw sd sb sh sB sH sS sw sn sw sw ci cw cd cb ch cw cd cw cB cH bw kn kn kn cw cw cd "
+    "i- u- u-"
+).split()
+FIRST_TARGET_OPERAND = 13
+# The operands that the verifier knows by name, and other names for the same.
+OPERAND_NAMES = (
+    "vdst sdst src0 src1 src2 src0_modifiers src1_modifiers src2_modifiers imm simm16 sel omod "
+    "clamp dst_unused dpp_ctrl vdata data1 vaddr vaddr0 saddr srsrc rsrc soffset offset gds cpol "
+    "dmask dim tfe d16 r128 a16"
+).split()
+SYNONYMS = {
+    **dict.fromkeys(("src0_sel", "src1_sel", "dst_sel"), "sel"),
+    **dict.fromkeys(("src0X", "src0Y"), "src0"),
+    **dict.fromkeys(("vsrc1X", "vsrc1Y"), "src1"),
+    "data0": "vdata",
+    "lwe": "tfe",
+}
 
 # Where each register file starts, in 16-bit units. Other registers follow them.
 FILES = {"vgpr": 0, "agpr": 2048, "sgpr": 2560, "ttmp": 2816}
@@ -112,46 +138,81 @@ def write(name: str, rows: Iterable[str]) -> None:
 
 
 class Shared:
-    """Rows that many others refer to, each kept once under a short key."""
+    """Rows that many others refer to, each kept once and known by its place in the file."""
 
     DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
-    def __init__(self) -> None:
-        self.keys: dict[str, str] = {}
+    def __init__(self, size: int = 0) -> None:
+        self.places: dict[str, str] = {}
+        self.size = size
 
-    def key(self, row: str) -> str:
-        if row not in self.keys:
-            number, digits = len(self.keys), ""
+    def place(self, row: str) -> str:
+        if row not in self.places:
+            number, digits = self.size, ""
             while number or not digits:
                 number, digit = divmod(number, len(self.DIGITS))
                 digits = self.DIGITS[digit] + digits
-            self.keys[row] = digits
-        return self.keys[row]
+            self.places[row] = digits
+            self.size += len(row) + 1
+        return self.places[row]
 
-    def rows(self) -> list[str]:
-        return [f"{key} {row}" for row, key in self.keys.items()]
+    def write(self, name: str, heading: str = "") -> None:
+        (DATA / f"{name}.txt").write_text(heading + "".join(f"{row}\n" for row in self.places))
 
 
-def operand_row(field: str, detailed: bool, is_image: bool) -> str:
-    _, type_text, tied, early_clobber, *classes = field.split(":")
-    if is_image and classes[0].startswith(("V", "A")):
-        # Thousands of image opcodes differ in nothing but these widths.
-        classes = ["*"]
-    number = int(type_text)
+def operand_fields(record: Record) -> list[list[str]]:
+    return [field.split(":")[1:] for field in record if field.startswith("operand:")]
+
+
+def operand_roles(release: Release, source: Path) -> dict[str, list[str]]:
+    """The name, kind and format of each operand of each opcode."""
+    target = source / "lib/Target/AMDGPU"
+    paths = [f"-I{source / 'include'}", f"-I{target}", target / "AMDGPU.td"]
+    text = output(release.llc.with_name("llvm-tblgen"), "-gen-instr-info", *paths)
+
+    def braces(after: str) -> str:
+        return text.partition(after)[2].partition("};")[0]
+
+    names = [SYNONYMS.get(name, name) for name in re.findall(r"(\w+) =", braces("class OpName"))]
+    layouts = [row.split(",") for row in re.findall(r"\{(-?\d.*)\}", braces("t OperandMap["))]
+    choices = re.findall(r"\d+", braces("InstructionIndex[] ="))
+    roles = {}
+    for record, choice in zip(release.records["opcode"], choices, strict=True):
+        layout = zip(layouts[int(choice)], names, strict=False)
+        named = {index.strip(): name for index, name in layout if name in OPERAND_NAMES}
+        roles[record[0]] = [
+            f"{named.get(str(index), '-')} {' '.join(kind_and_format(field, True))}"
+            for index, field in enumerate(operand_fields(record))
+        ]
+    return roles
+
+
+def kind_and_format(field: list[str], is_first_release: bool) -> str:
+    number = int(field[0])
     if 6 <= number <= 11:
-        kind = str(number - 6)
-    elif number < 13:
-        kind = {1: "i", 2: "r", 4: "p"}.get(number, "u")
-    elif classes[0] != "-":
-        kind = "c" if detailed and number in INLINE_ONLY else "s"
-    else:
-        kind = "k" if detailed and number in OWN_LITERAL else "u"
-    constraints = [tied if tied != "-1" else "-", "e" if early_clobber != "-1" else "-"]
-    return " ".join([kind, *constraints, *(classes if len(set(classes)) > 1 else classes[:1])])
+        return f"{number - 6}-"
+    if number < FIRST_TARGET_OPERAND:
+        return {1: "i-", 2: "r-", 4: "p-"}.get(number, "u-")
+    if is_first_release:
+        return TARGET_OPERANDS[number - FIRST_TARGET_OPERAND]
+    return "u-" if field[3] == "-" else "s-"
 
 
-def signature_row(record: Record, operands: Shared, major: int) -> str:
-    detailed = major == RELEASES[0]
+def operand_rows(record: Record, roles: list[str]) -> Iterable[str]:
+    """An older release's opcode borrows its roles, unless its operands have changed."""
+    fields = operand_fields(record)
+    for index, field in enumerate(fields):
+        _, tied, early_clobber, *classes = field
+        name, kind, form = "-", *kind_and_format(field, False)
+        if len(roles) == len(fields):
+            name, *newest = roles[index].split()
+            kind, form = newest if int(field[0]) >= FIRST_TARGET_OPERAND else (kind, form)
+        constraints = [tied if tied != "-1" else "-", "e" if early_clobber != "-1" else "-"]
+        classes = classes if len(set(classes)) > 1 else classes[:1]
+        yield " ".join([name, kind, form, *constraints, *classes])
+
+
+def signature_row(record: Record, explicit: Iterable[str], major: int) -> str:
     _, defs, target_flags, properties, *fields = record
     letters = [PROPERTIES[name] for name in properties.split(",") if name in PROPERTIES]
     for letter, bits in (TARGET_FLAGS | MOVED_FLAGS.get(major, {})).items():
@@ -161,11 +222,6 @@ def signature_row(record: Record, operands: Shared, major: int) -> str:
         field.lower().replace("def:", "=").replace("use:", "")
         for field in fields
         if not field.startswith("operand:")
-    ]
-    explicit = [
-        operands.key(operand_row(field, detailed, "I" in letters))
-        for field in fields
-        if field.startswith("operand:")
     ]
     return " ".join([defs, "".join(letters) or "-", ",".join(implicit) or "-", *explicit])
 
@@ -191,23 +247,24 @@ def add_names(names: list[tuple[list[str], str]], nodes: Shared) -> str:
     for word, rest in sorted(branches.items()):
         is_last = len(rest) == 1 and not rest[0][0]
         entries.append(f"{word}={rest[0][1]}" if is_last else f"{word}:{add_names(rest, nodes)}")
-    return nodes.key(" ".join(entries))
+    return nodes.place(" ".join(entries))
 
 
-def write_opcodes(releases: list[Release]) -> None:
-    operands, signatures, nodes = Shared(), Shared(), Shared()
+def write_opcodes(releases: list[Release], source: Path) -> None:
+    roles = operand_roles(releases[0], source)
+    operands, signatures, nodes = Shared(), Shared(), Shared(ROOT_WIDTH * len(releases))
     roots = []
     for release in releases:
-        detailed = release is releases[0]
-        names = [
-            (record[0].split("_"), signatures.key(signature_row(record, operands, release.major)))
-            for record in release.records["opcode"]
-            if is_kept(record, detailed)
-        ]
-        roots.append(f"@{release.major} {add_names(names, nodes)}")
-    write("opcodes", [*roots, *nodes.rows()])
-    write("signatures", signatures.rows())
-    write("operands", operands.rows())
+        names = []
+        for record in release.records["opcode"]:
+            if is_kept(record, release is releases[0]):
+                explicit = map(operands.place, operand_rows(record, roles.get(record[0], [])))
+                row = signature_row(record, explicit, release.major)
+                names.append((record[0].split("_"), signatures.place(row)))
+        roots.append(add_names(names, nodes).zfill(ROOT_WIDTH - 1))
+    nodes.write("opcodes", " ".join(roots) + "\n")
+    signatures.write("signatures")
+    operands.write("operands")
 
 
 def write_newer_opcodes(tests: Path, known: Release) -> None:
@@ -276,29 +333,34 @@ def write_registers(release: Release, spans: dict[str, Span]) -> None:
         for name, (start, length) in spans.items()
         if not tuple_span(name)
     ]
-    tuples = runs(span for name, span in spans.items() if tuple_span(name))
-    write("registers", [f"@tuples {tuples}", *special])
+    tuples = [span for name, span in spans.items() if tuple_span(name)]
+    lengths = {length for _, length in tuples}
+    by_length = [f"@{n} {runs(span for span in tuples if span[1] == n)}" for n in lengths]
+    write("registers", [*by_length, *special])
     # The others are inferred lists of halves, or have gaps.
     indices = [
         " ".join(record)
         for record in release.records["subregister"]
         if "16_" not in re.sub(r"sub\d+", "", record[0]) and int(record[2]) < 1024
     ]
-    write("subregisters", indices)
+    numbers = [f"#{row.split()[1]} {row.split()[0]}" for row in indices]
+    write("subregisters", [*numbers, *indices])
 
 
 def write_classes(releases: list[Release], spans: dict[str, Span]) -> None:
-    numbers: dict[str, list[str]] = defaultdict(lambda: ["-"] * len(releases))
+    majors: dict[str, list[str]] = defaultdict(list)
     facts: dict[str, str] = {}
-    for column, release in enumerate(releases):
+    numbers = []
+    for release in releases:
         for name, number, bits, allocatable, *members in release.records["class"]:
             is_inferred = "_with_" in name or "_and_" in name
-            if column and is_inferred and name not in facts:
+            if is_inferred and release is not releases[0] and name not in facts:
                 continue
-            numbers[name][column] = number
+            numbers.append(f"{release.major}#{number} {name}")
+            majors[name].append(str(release.major))
             members_text = runs(spans[member] for member in members if member in spans)
             facts.setdefault(name, f"{bits} {allocatable} {members_text}".strip())
-    write("classes", (" ".join([name, *numbers[name], facts[name]]) for name in facts))
+    write("classes", [*numbers, *(f"{n} {','.join(majors[n])} {facts[n]}" for n in facts)])
 
 
 def write_masks(releases: list[Release], spans: dict[str, Span]) -> None:
@@ -330,6 +392,7 @@ def processor_rows(release: Release) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Regenerates analyzer/data/mir.")
     parser.add_argument("configs", nargs=len(RELEASES), metavar="LLVM_CONFIG")
+    parser.add_argument("--source", type=Path, metavar="FOLDER", required=True)
     parser.add_argument("--newer-tests", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     found = {release.major: release for release in map(probe, arguments.configs)}
@@ -337,7 +400,7 @@ def main() -> None:
         parser.error(f"expected releases {RELEASES}, found {tuple(found)}")
     releases = [found[major] for major in RELEASES]
     spans = lay_out_registers(releases[0])
-    write_opcodes(releases)
+    write_opcodes(releases, arguments.source)
     write_registers(releases[0], spans)
     write_classes(releases, spans)
     write_masks(releases, spans)

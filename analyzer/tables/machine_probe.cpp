@@ -65,6 +65,7 @@ static void printOpcodes(ArrayRef<MachineFunction *> Modes) {
     PROPERTY(isPreISelOpcode) PROPERTY(isVariadic) PROPERTY(isTerminator) PROPERTY(isBarrier)
     PROPERTY(isBranch) PROPERTY(isIndirectBranch) PROPERTY(isReturn) PROPERTY(isCall)
     PROPERTY(mayLoad) PROPERTY(mayStore) PROPERTY(isConvergent) PROPERTY(variadicOpsAreDefs)
+    PROPERTY(isMetaInstruction)
     PROPERTY(isPseudo) PROPERTY(hasExtraSrcRegAllocReq) PROPERTY(hasExtraDefRegAllocReq)
     outs() << (Opcode <= TargetOpcode::GENERIC_OP_END ? "isTargetIndependent," : "");
     for (MCPhysReg Reg : Desc.implicit_defs())

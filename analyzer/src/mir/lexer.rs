@@ -46,15 +46,15 @@ pub(super) struct Token<'a> {
 
 const NAME_BYTE: u8 = 1;
 const REGISTER_BYTE: u8 = 2;
+const DIGIT: u8 = 4;
 
 static BYTE_CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut index = 0;
     while index < classes.len() {
         classes[index] = match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'$' => {
-                NAME_BYTE | REGISTER_BYTE
-            }
+            b'0'..=b'9' => NAME_BYTE | REGISTER_BYTE | DIGIT,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'$' => NAME_BYTE | REGISTER_BYTE,
             b'.' => NAME_BYTE,
             _ => 0,
         };
@@ -85,49 +85,75 @@ impl<'a> Lexer<'a> {
         self.position = position;
     }
 
-    pub fn next(&mut self) -> Result<Token<'a>> {
+    /// Replaces `token` by the next one. Nearly all are of the few kinds that are read here.
+    pub fn next(&mut self, token: &mut Token<'a>) -> Result<()> {
+        let mut rest = &self.source[self.position..];
+        while let [b' ', after @ ..] = rest {
+            rest = after;
+        }
+        let offset = self.source.len() - rest.len();
+        let (kind, sigil, text) = match rest {
+            [b'\n', ..] => (Kind::Newline, 0, &rest[..1]),
+            [mark @ (b',' | b'=' | b'(' | b')' | b'.' | b'{' | b'}' | b'+' | b'>'), ..] => {
+                (Kind::Mark(*mark), 0, &rest[..1])
+            }
+            [b':', next, ..] if *next != b':' => (Kind::Mark(b':'), 0, &rest[..1]),
+            [b'%', b'0'..=b'9', ..] => (Kind::Virtual, 1, prefix_in(DIGIT, &rest[1..])),
+            [b'$', name @ ..] => (Kind::Physical, 1, prefix_in(REGISTER_BYTE, name)),
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] if !rest.starts_with(b"bb.") => {
+                (Kind::Word, 0, prefix_in(NAME_BYTE, rest))
+            }
+            _ => return self.next_of_other_kind(offset, token),
+        };
+        self.position = offset + sigil + text.len();
+        *token = Token { kind, text, offset };
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn next_of_other_kind(&mut self, offset: usize, token: &mut Token<'a>) -> Result<()> {
+        let Some(&byte) = self.source.get(offset) else {
+            *token = Token { kind: Kind::End, text: b"", offset };
+            return Ok(());
+        };
+        self.position = offset + 1;
+        let (kind, start) = match byte {
+            b';' | b'/' | b'\t' | b'\r' => {
+                self.skip_comments(offset)?;
+                return self.next(token);
+            }
+            b'%' => self.after_percent(offset)?,
+            b'b' if self.eat(b"b.") => (Kind::Label, self.numbered_name()?),
+            b':' if self.eat(b":") => (Kind::DoubleColon, offset),
+            b'0'..=b'9' => (self.number(byte), offset),
+            b'-' if self.is_at_digit() => (self.number(byte), offset),
+            b'<' if self.eat(b"mcsymbol ") => return self.symbol(offset).map(|read| *token = read),
+            b':' | b'-' | b'<' => (Kind::Mark(byte), offset),
+            b'@' => (Kind::Global, self.number_or_name()?),
+            b'&' => (Kind::External, self.name()?),
+            b'!' => (Kind::Metadata, self.skip_class(NAME_BYTE)),
+            b'"' => (Kind::String, self.close(offset, b'"')?),
+            b'`' => (Kind::Constant, self.close(offset, b'`')?),
+            _ => return Err(unexpected(offset, byte)),
+        };
+        *token = Token { kind, text: &self.source[start..self.position], offset };
+        Ok(())
+    }
+
+    /// Skips comments and the spaces around them, up to a token or the end of the line.
+    fn skip_comments(&mut self, offset: usize) -> Result<()> {
+        self.position = offset;
         loop {
-            self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
-            let offset = self.position;
-            let Some(&byte) = self.source.get(offset) else {
-                return Ok(Token { kind: Kind::End, text: b"", offset });
+            self.position += match &self.source[self.position..] {
+                [b' ' | b'\t' | b'\r', ..] => 1,
+                [b';', ..] => self.line_from(self.position).len(),
+                [b'/', b'*', rest @ ..] => {
+                    let unterminated = || Fault::invalid(self.position, "unterminated comment");
+                    memchr::memmem::find(rest, b"*/").ok_or_else(unterminated)? + 4
+                }
+                [b'/', ..] => return Err(unexpected(self.position, b'/')),
+                _ => return Ok(()),
             };
-            self.position += 1;
-            let (kind, start) = match byte {
-                b'\n' => (Kind::Newline, offset),
-                b',' | b'=' | b'(' | b')' | b'.' | b'{' | b'}' | b'+' | b'>' => {
-                    (Kind::Mark(byte), offset)
-                }
-                b';' => {
-                    self.position = offset + self.line_from(offset).len();
-                    continue;
-                }
-                b'%' => self.after_percent(offset)?,
-                b'b' if self.eat(b"b.") => (Kind::Label, self.numbered_name()?),
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                    self.skip_class(NAME_BYTE);
-                    (Kind::Word, offset)
-                }
-                b'$' => (Kind::Physical, self.skip_class(REGISTER_BYTE)),
-                b':' if self.eat(b":") => (Kind::DoubleColon, offset),
-                b'0'..=b'9' => (self.number(byte), offset),
-                b'-' if self.is_at_digit() => (self.number(byte), offset),
-                b'<' if self.eat(b"mcsymbol ") => return self.symbol(offset),
-                b':' | b'-' | b'<' => (Kind::Mark(byte), offset),
-                b'@' => (Kind::Global, self.number_or_name()?),
-                b'&' => (Kind::External, self.name()?),
-                b'!' => (Kind::Metadata, self.skip_class(NAME_BYTE)),
-                b'"' => (Kind::String, self.close(offset, b'"')?),
-                b'`' => (Kind::Constant, self.close(offset, b'`')?),
-                b'/' if self.eat(b"*") => {
-                    let end = memchr::memmem::find(&self.source[self.position..], b"*/");
-                    self.position +=
-                        end.ok_or_else(|| Fault::invalid(offset, "unterminated comment"))? + 2;
-                    continue;
-                }
-                _ => return Err(unexpected(offset, byte)),
-            };
-            return Ok(Token { kind, text: &self.source[start..self.position], offset });
         }
     }
 
@@ -144,7 +170,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_class(&mut self, class: u8) -> usize {
-        self.skip_while(|byte| BYTE_CLASSES[usize::from(byte)] & class != 0)
+        self.skip_while(|byte| is_in(class, byte))
     }
 
     fn skip_digits(&mut self) -> usize {
@@ -163,9 +189,6 @@ impl<'a> Lexer<'a> {
     }
 
     fn after_percent(&mut self, offset: usize) -> Result<(Kind, usize)> {
-        if self.is_at_digit() {
-            return Ok((Kind::Virtual, self.skip_digits()));
-        }
         let start = self.skip_class(REGISTER_BYTE);
         let end = self.position;
         if start == end {
@@ -252,6 +275,14 @@ impl<'a> Lexer<'a> {
         }
         Kind::Float
     }
+}
+
+fn is_in(class: u8, byte: u8) -> bool {
+    BYTE_CLASSES[usize::from(byte)] & class != 0
+}
+
+fn prefix_in(class: u8, text: &[u8]) -> &[u8] {
+    &text[..text.iter().position(|&byte| !is_in(class, byte)).unwrap_or(text.len())]
 }
 
 fn unexpected(offset: usize, byte: u8) -> Fault {

@@ -72,42 +72,6 @@ pub(super) struct Field {
     pub absence: Absence,
     pub releases: Releases,
     pub derived: Option<Derived>,
-    pub line: Line,
-}
-
-/// A key and its default as a line of the printed document. Most lines are just that.
-#[derive(Clone, Copy)]
-pub(super) struct Line {
-    bytes: [u8; 64],
-    value_start: u8,
-    end: u8,
-}
-
-impl Line {
-    /// Values line up after keys up to this long.
-    const KEY_WIDTH: usize = 16;
-
-    const fn new(key: &str, default: &str) -> Self {
-        let mut bytes = [b' '; _];
-        let value_start =
-            1 + if key.len() < Self::KEY_WIDTH { Self::KEY_WIDTH } else { key.len() + 1 };
-        let end = value_start + default.len() + 1;
-        bytes.split_at_mut(key.len()).0.copy_from_slice(key.as_bytes());
-        bytes[key.len()] = b':';
-        let value = bytes.split_at_mut(value_start).1;
-        value.split_at_mut(default.len()).0.copy_from_slice(default.as_bytes());
-        bytes[end - 1] = b'\n';
-        Self { bytes, value_start: value_start as u8, end: end as u8 }
-    }
-
-    /// The key, its colon and the padding.
-    pub fn start(&self) -> &[u8] {
-        &self.bytes[..self.value_start.into()]
-    }
-
-    pub fn with_default(&self) -> &[u8] {
-        &self.bytes[..self.end.into()]
-    }
 }
 
 impl Field {
@@ -121,36 +85,15 @@ impl Field {
 }
 
 const fn field(key: &'static str, kind: Kind, default: &'static str) -> Field {
-    Field {
-        key,
-        kind,
-        absence: Absence::Means(default),
-        releases: ALWAYS,
-        derived: None,
-        line: Line::new(key, default),
-    }
+    Field { absence: Absence::Means(default), ..required(key, kind) }
 }
 
 const fn required(key: &'static str, kind: Kind) -> Field {
-    Field {
-        key,
-        kind,
-        absence: Absence::Refused,
-        releases: ALWAYS,
-        derived: None,
-        line: Line::new(key, ""),
-    }
+    Field { key, kind, absence: Absence::Refused, releases: ALWAYS, derived: None }
 }
 
 const fn optional(key: &'static str, kind: Kind) -> Field {
-    Field {
-        key,
-        kind,
-        absence: Absence::Unprinted,
-        releases: ALWAYS,
-        derived: None,
-        line: Line::new(key, ""),
-    }
+    Field { absence: Absence::Unprinted, ..required(key, kind) }
 }
 
 const fn off(key: &'static str) -> Field {
@@ -183,7 +126,7 @@ const fn list(key: &'static str, item: &'static Kind) -> Field {
 
 const ID: Field = required("id", Kind::Unsigned).from(Derived::Position);
 
-pub(super) const FUNCTION: &[Field] = &[
+pub(super) static FUNCTION: &[Field] = &[
     required("name", Kind::Text).from(Derived::Name),
     alignment("alignment"),
     off("exposesReturnsTwice"),
@@ -402,6 +345,11 @@ const ARGUMENTS: &[Field] = &[
     field("workItemIDY", VECTOR, "{ reg: '$vgpr31', mask: 1047552 }"),
     field("workItemIDZ", VECTOR, "{ reg: '$vgpr31', mask: 1072693248 }"),
 ];
+
+/// The place of a key in [`FUNCTION`].
+pub(super) fn position(key: &[u8]) -> Option<usize> {
+    FUNCTION.iter().position(|field| field.key.as_bytes() == key)
+}
 
 /// Checks a function's document.
 pub(super) fn check(document: Value<'_>, dialect: Dialect) -> Result<()> {

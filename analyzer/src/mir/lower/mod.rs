@@ -82,17 +82,23 @@ impl<'a> Lowering<'a> {
         let body = &self.function.body;
         let instruction = &body.instructions[index];
         let operands = body.operands_of(instruction);
-        let inputs = operands.iter().filter(|operand| !operand.is_def());
-        let mut uses: Values = inputs.filter_map(Operand::as_virtual).map(value_of).collect();
+        let (mut uses, mut defs) = (Values::new(), Values::new());
+        for input in operands.iter().filter(|operand| !operand.is_def()) {
+            if let Some(register) = input.as_virtual() {
+                uses.push(value_of(register));
+            }
+        }
         let seed = match &mut self.repairs {
             Some(repairs) => repairs.seed(block, index, self.dialect, &mut uses),
             // LLVM classes a bundle by its head alone.
             None if instruction.is_bundled => Seed::FromOperands,
             None => rules::seed(self.function, instruction, self.dialect),
         };
-        let results = operands.iter().filter(|operand| operand.is_def());
-        let defs: Values = results.map(|result| self.define(block, index, result)).collect();
-        self.builder.add_inst(kind_of(body, index, self.dialect), seed, defs, uses);
+        for result in operands.iter().filter(|operand| operand.is_def()) {
+            defs.push(self.define(block, index, result));
+        }
+        let kind = kind_of(body, index, self.dialect);
+        self.builder.add_inst(kind, seed, defs.iter().copied(), uses.iter().copied());
     }
 
     fn define(&mut self, block: Block, index: usize, result: &'a Operand) -> Value {

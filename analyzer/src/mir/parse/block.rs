@@ -246,7 +246,10 @@ impl Parser<'_, '_> {
             }
             Ok(block)
         };
-        let blocks = self.names.block_mentions.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let mut blocks = Vec::with_capacity(self.names.block_mentions.len());
+        for mention in &self.names.block_mentions {
+            blocks.push(resolve(mention)?);
+        }
         for operand in &mut self.body.operands {
             if let OperandKind::Block(block) = &mut operand.kind {
                 *block = blocks[block.index()];
@@ -260,7 +263,7 @@ impl Parser<'_, '_> {
 
     fn connect_blocks(&self) -> Graph {
         let body = &self.body;
-        let mut successors = Lists::default();
+        let mut successors = Lists::with_capacity(body.blocks.len(), 2 * body.blocks.len());
         let mut last_source = vec![None; body.blocks.len()];
         for block in body.blocks.ids() {
             let data = &body.blocks[block];

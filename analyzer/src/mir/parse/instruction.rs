@@ -94,9 +94,12 @@ impl<'a> Parser<'a, '_> {
 
     fn opcode(&mut self) -> Result<(&'a str, &'static Opcode)> {
         let token = self.take(Kind::Word, "a machine instruction")?;
-        let name = str::from_utf8(token.text).unwrap_or_default();
         let dialect = self.context.dialect;
-        match Opcode::named(token.text, self.column, dialect) {
+        if let Some(opcode) = Opcode::named(token.text, self.column) {
+            return Ok((&opcode.name, opcode));
+        }
+        let name = str::from_utf8(token.text).unwrap_or_default();
+        match Opcode::renamed(name, self.column, dialect) {
             Some(opcode) => Ok((name, opcode)),
             None if dialect.sound && token.text[0].is_ascii_uppercase() => {
                 Ok((name, Opcode::unknown()))
@@ -219,15 +222,11 @@ impl<'a> Parser<'a, '_> {
                 operand.tied_to = operand.tied_to.or(rule.tied_to.filter(|_| !operand.is_def()));
             }
         }
-        let narrows = self.subtarget.wave_size == 32
+        if self.subtarget.wave_size == 32
             && !is_bundled
-            && self.context.dialect.has(changes::NARROWS_IMPLICIT_VCC);
-        for operand in operands.iter_mut().filter(|operand| narrows && operand.is_implicit()) {
-            if let OperandKind::Physical(register) = &mut operand.kind
-                && &*register.name == "vcc"
-            {
-                *register = PhysicalRegister::named(b"vcc_lo").unwrap_or(register);
-            }
+            && self.context.dialect.has(changes::NARROWS_IMPLICIT_VCC)
+        {
+            operands.iter_mut().filter(|operand| operand.is_implicit()).for_each(narrow_vcc);
         }
         Ok(())
     }
@@ -262,10 +261,18 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
+fn narrow_vcc(operand: &mut Operand) {
+    if let OperandKind::Physical(register) = &mut operand.kind
+        && &*register.name == "vcc"
+    {
+        *register = PhysicalRegister::named(b"vcc_lo").unwrap_or(register);
+    }
+}
+
 fn check_ties(operands: &[Operand]) -> Result<()> {
     for (index, operand) in operands.iter().enumerate() {
         let Some(def) = operand.tied_to else { continue };
-        let invalid = format!("use of invalid tied-def operand index '{def}'");
+        let invalid = format_args!("use of invalid tied-def operand index '{def}'");
         let message = match operands.get(usize::from(def)) {
             None => format!("{invalid}; instruction has only {} operands", operands.len()),
             Some(tied) if !tied.is_def() => {

@@ -84,18 +84,23 @@ struct Names<'a> {
 impl<'a> Parser<'a, '_> {
     /// Makes room for a body of this many bytes. It is capped, as tests are mostly comments.
     fn reserve(&mut self, bytes: usize) {
-        let instructions = (bytes / 48).min(256);
+        let instructions = (bytes / 40).min(256);
         self.body.instructions.reserve(instructions);
         self.body.operands.reserve(3 * instructions);
         self.body.texts.reserve(4 * instructions);
         self.body.registers = Vec::with_capacity(instructions).into();
         self.names.registers.reserve(instructions);
+        self.body.blocks = Vec::with_capacity(instructions / 3).into();
+        self.names.blocks.reserve(instructions / 3);
+        self.names.block_mentions.reserve(instructions / 2);
     }
 
     /// Moves on, and returns the token that it leaves.
     #[inline]
     fn advance(&mut self) -> Result<Token<'a>> {
-        Ok(std::mem::replace(&mut self.token, self.lexer.next()?))
+        let left = self.token;
+        self.lexer.next(&mut self.token)?;
+        Ok(left)
     }
 
     /// Moves on to the first token at or after an offset.
@@ -121,6 +126,7 @@ impl<'a> Parser<'a, '_> {
         if self.token.kind == Kind::Word { self.token.text } else { b"" }
     }
 
+    #[inline]
     fn eat(&mut self, mark: u8) -> Result<bool> {
         if self.is_at(mark) { self.advance().map(|_| true) } else { Ok(false) }
     }
@@ -129,12 +135,14 @@ impl<'a> Parser<'a, '_> {
         if self.word() == word.as_bytes() { self.advance().map(|_| true) } else { Ok(false) }
     }
 
+    #[inline]
     fn expect(&mut self, mark: u8) -> Result<()> {
-        if self.eat(mark)? {
-            Ok(())
-        } else {
-            Err(self.fault(format!("expected '{}'", char::from(mark))))
-        }
+        if self.eat(mark)? { Ok(()) } else { Err(self.missing(mark)) }
+    }
+
+    #[cold]
+    fn missing(&self, mark: u8) -> Fault {
+        self.fault(format!("expected '{}'", char::from(mark)))
     }
 
     /// Takes a token of one kind, or fails with "expected `what`".

@@ -143,7 +143,7 @@ impl<'a> Parser<'a, '_> {
         }
         let dialect = self.context.dialect;
         let class = RegisterClass::titled(name).filter(|class| {
-            class.name.as_bytes() == name && (dialect.sound || class.number(self.column).is_some())
+            class.name.as_bytes() == name && (dialect.sound || class.exists_in(self.column))
         });
         // TableGen makes these names up, and the tables list those of one release.
         let is_inferred = || [&b"_with_"[..], b"_and_"].map(|w| memchr::memmem::find(name, w));

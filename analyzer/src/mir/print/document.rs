@@ -8,17 +8,20 @@ use crate::id::Id;
 use crate::mir::function::Virtual;
 use crate::mir::lexer::decimal;
 use crate::mir::schema::{self, Absence, Derived, Field, Kind};
-use crate::mir::tables::{Column, RegisterLimits, Role};
+use crate::mir::tables::{Cache, Column, RegisterLimits, Role};
 use crate::mir::yaml::Value;
+use crate::target::Processor;
 
 /// A line of braces or brackets is broken once it is longer than this.
 const WRAP_COLUMN: usize = 70;
+/// Values line up after keys up to this long.
+const KEY_WIDTH: usize = 16;
 
 pub(super) fn write_document(printer: Printer<'_>, out: &mut Vec<u8>) {
     let declared = printer.function.body.declared.iter().copied().collect();
     out.put("---\n");
     let mut writer = Writer { printer, declared, position: 0, out };
-    writer.section(schema::FUNCTION, printer.function.header(), 0, false);
+    writer.document();
     out.put("...\n");
 }
 
@@ -49,16 +52,40 @@ impl Writer<'_, '_> {
     }
 
     fn spaces(&mut self, count: usize) {
-        match count {
-            0 => {}
-            2 => self.out.put("  "),
-            4 => self.out.put("    "),
-            _ => self.out.resize(self.out.len() + count, b' '),
-        }
+        self.out.extend(std::iter::repeat_n(b' ', count));
     }
 
     fn column(&self) -> usize {
         self.out.len() - memchr::memrchr(b'\n', self.out).map_or(0, |newline| newline + 1)
+    }
+
+    /// Most keys are left out, and print the same for many functions: that text is kept.
+    fn document(&mut self) {
+        static DEFAULTS: Cache<Vec<u8>> = Cache::new();
+        let header = self.printer.function.header();
+        let Processor { major, minor, stepping } = self.printer.function.subtarget.processor;
+        let (release, is_callable) = (self.printer.dialect.release.major(), self.is_callable());
+        let given = header.children().filter_map(|value| schema::position(value.key()));
+        let given = given.fold(0u64, |set, index| set | 1 << index);
+        let has_stack = header.get("stack").children().next().is_some();
+        let is_own = |index: usize| {
+            has_stack || given >> index & 1 != 0 || schema::FUNCTION[index].derived.is_some()
+        };
+        let mut start = 0;
+        for end in (0..schema::FUNCTION.len()).filter(|&index| is_own(index)) {
+            if start < end {
+                let (run, written) = (&schema::FUNCTION[start..end], self.out.len());
+                let [start, end, release] = [start as u8, end as u8, release as u8];
+                let key = [start, end, release, major, minor, stepping, is_callable.into()];
+                let text = DEFAULTS.get(&key, || {
+                    self.section(run, Value::default(), 0, false);
+                    Some(self.out.split_off(written))
+                });
+                self.out.put(text.map_or(&[][..], Vec::as_slice));
+            }
+            self.section(&schema::FUNCTION[end..=end], header, 0, false);
+            start = end + 1;
+        }
     }
 
     /// Writes one key a line. After a list's dash, the first line has been begun.
@@ -68,7 +95,9 @@ impl Writer<'_, '_> {
             if !self.is_printed(field, value) {
                 continue;
             }
-            self.spaces(if std::mem::take(&mut is_begun) { 0 } else { indent });
+            if !std::mem::take(&mut is_begun) && indent != 0 {
+                self.spaces(indent);
+            }
             match (field.derived, field.kind) {
                 (Some(Derived::Arguments), Kind::Section(fields)) if !self.is_callable() => {
                     self.open(field);
@@ -79,8 +108,10 @@ impl Writer<'_, '_> {
                     self.open(field);
                     self.section(fields, value, indent + 2, false);
                 }
-                (None, _) if !value.is_given() => self.out.put(field.line.with_default()),
-                (Some(Derived::Registers), _) => self.registers(field, value),
+                (Some(Derived::Registers), _) if self.has_numbered_registers() => {
+                    self.open(field);
+                    self.registers(value);
+                }
                 (_, Kind::List(item))
                     if value.children().next().is_some() && !matches!(item, Kind::Opaque) =>
                 {
@@ -88,7 +119,9 @@ impl Writer<'_, '_> {
                     self.list(*item, value, indent + 2, field.derived.is_some());
                 }
                 _ => {
-                    self.out.put(field.line.start());
+                    self.out.put(field.key);
+                    self.out.push(b':');
+                    self.spaces(KEY_WIDTH.saturating_sub(field.key.len()).max(1));
                     self.inline(field, value);
                     self.out.push(b'\n');
                 }
@@ -120,8 +153,12 @@ impl Writer<'_, '_> {
         }
     }
 
+    fn has_numbered_registers(&self) -> bool {
+        self.printer.function.body.registers.iter().any(|register| !register.is_named())
+    }
+
     /// Lists every numbered virtual register, whether or not the document did.
-    fn registers(&mut self, field: &Field, list: Value<'_>) {
+    fn registers(&mut self, list: Value<'_>) {
         let registers = &self.printer.function.body.registers;
         // Those that the document lists were numbered first, unless one prefers a later one.
         let entry_of = |entry: Value<'_>| {
@@ -129,13 +166,8 @@ impl Writer<'_, '_> {
         };
         let entries: FxHashMap<_, _> =
             list.children().filter_map(|entry| Some((entry_of(entry)?, entry))).collect();
-        let mut numbered = registers.ids().filter(|&id| !registers[id].is_named()).peekable();
-        if numbered.peek().is_none() {
-            return self.out.put(field.line.with_default());
-        }
-        self.open(field);
         let has_flags = self.printer.dialect.has(schema::VIRTUAL_REGISTER[3].releases);
-        for register in numbered {
+        for register in registers.ids().filter(|&id| !registers[id].is_named()) {
             let entry = entries.get(&register).copied().unwrap_or_default();
             let line = self.out.len();
             self.out.put("  - { id: ");
@@ -146,7 +178,10 @@ impl Writer<'_, '_> {
                 self.comma(self.out.len() - line, 4);
                 self.out.put(field.key);
                 self.out.put(": ");
-                self.inline(field, entry.get(field.key));
+                match field.absence {
+                    Absence::Means(default) if !entry.is_given() => self.out.put(default),
+                    _ => self.inline(field, entry.get(field.key)),
+                }
             }
             self.out.put(" }\n");
         }

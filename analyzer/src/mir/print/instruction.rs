@@ -6,7 +6,7 @@ use crate::graph::Block;
 use crate::id::Id;
 use crate::ir;
 use crate::mir::function::{
-    Function, INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Printed, Virtual, flag,
+    Function, Home, INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Printed, Virtual, flag,
 };
 use crate::mir::inline_asm::{self, FIRST_GROUP, Group};
 use crate::mir::tables::{Expects, Property, Role, Subregister};
@@ -55,6 +55,7 @@ impl Printer<'_> {
         out.put(body.text(body.blocks[block].ir_name));
     }
 
+    #[inline]
     pub fn virtual_register(&self, register: Virtual, out: &mut Vec<u8>) {
         let data = &self.function.body.registers[register];
         out.push(b'%');
@@ -66,6 +67,7 @@ impl Printer<'_> {
     }
 
     /// Writes the name of a register operand, and nothing for another.
+    #[inline]
     pub fn register(&self, operand: &Operand, out: &mut Vec<u8>) {
         match operand.kind {
             OperandKind::Virtual(register, _) => self.virtual_register(register, out),
@@ -86,7 +88,7 @@ impl Printer<'_> {
         let results = operands.iter().take_while(|o| o.is_def() && !o.is_implicit()).count();
         for index in 0..results {
             self.register_operand(&mut line, index, true, out);
-            out.put(if index + 1 == results { " = " } else { ", " });
+            if index + 1 == results { out.put(" = ") } else { out.put(", ") }
         }
         self.flags(instruction, out);
         out.put(instruction.name);
@@ -94,7 +96,7 @@ impl Printer<'_> {
         for index in results..operands.len() {
             // Alone, the statement's flags follow its text, and the first group follows those.
             if !(is_asm && index == 1 && self.layout == Layout::Alone) {
-                out.put(if index == results { " " } else { ", " });
+                if index == results { out.put(" ") } else { out.put(", ") }
             }
             self.operand(&mut line, index, out);
         }
@@ -145,7 +147,9 @@ impl Printer<'_> {
         if operand.is_register() {
             return self.register_operand(line, index, false, out);
         }
-        out.put(body.text(operand.target_flags));
+        if !operand.target_flags.is_empty() {
+            out.put(body.text(operand.target_flags));
+        }
         match operand.kind {
             OperandKind::Immediate(value) => self.immediate(line.instruction, index, value, out),
             OperandKind::Block(block) => {
@@ -193,8 +197,13 @@ impl Printer<'_> {
         if let Some(data) = data
             && (self.layout == Layout::Alone || leads || data.def_count == 0)
         {
-            out.push(b':');
-            out.put(data.home.name());
+            match data.home {
+                Home::Unassigned => out.put(":_"),
+                home => {
+                    out.push(b':');
+                    out.put(home.name());
+                }
+            }
         }
         if let Some(def) = operand.tied_to.filter(|_| line.shows_ties) {
             out.put("(tied-def ");

@@ -3,7 +3,7 @@
 use super::registers::Run;
 use super::{Cache, Column, Table, Units};
 
-/// `Name number-in-each-column bits allocatable members`
+/// `Name releases bits allocatable members`, and `release#number Name`
 static CLASSES: Table = Table(include_str!("../../../data/mir/classes.txt"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub(in crate::mir) struct RegisterClass {
     pub bits: u64,
     pub is_allocatable: bool,
     pub bank: Bank,
-    numbers: [Option<u32>; Column::COUNT],
+    releases: &'static str,
     members: Vec<Run>,
 }
 
@@ -54,9 +54,9 @@ impl RegisterClass {
     pub fn titled(title: &[u8]) -> Option<&'static Self> {
         static CACHE: Cache<RegisterClass> = Cache::new();
         CACHE.get(title, || {
-            let (title, row) = CLASSES.row(title)?;
-            let mut fields = row.splitn(Column::COUNT + 3, ' ');
-            let numbers = std::array::from_fn(|_| fields.next()?.parse().ok());
+            let (title, row) = CLASSES.row(title).filter(|_| !title.contains(&b'#'))?;
+            let mut fields = row.splitn(4, ' ');
+            let releases = fields.next()?;
             let (bits, is_allocatable) = (fields.next()?.parse().ok()?, fields.next()? == "1");
             let members = Run::parse_list(fields.next().unwrap_or_default())?;
             let all_in = |bank| {
@@ -71,20 +71,21 @@ impl RegisterClass {
                 }
             };
             let name = title.to_ascii_lowercase();
-            Some(Self { title, name, bits, is_allocatable, bank, numbers, members })
+            Some(Self { title, name, bits, is_allocatable, bank, releases, members })
         })
     }
 
     pub fn numbered(number: u32, column: Column) -> Option<&'static Self> {
-        static CACHES: [Cache<&RegisterClass>; Column::COUNT] =
-            [const { Cache::new() }; Column::COUNT];
-        let search = || Self::titled(CLASSES.key_with(column.0, number)?.as_bytes());
-        CACHES[column.0].get(&number.to_le_bytes(), search).copied()
+        static CACHE: Cache<&RegisterClass> = Cache::new();
+        let key = format!("{}#{number}", column.key());
+        CACHE.get(key.as_bytes(), || Self::titled(CLASSES.get(&key)?.as_bytes())).copied()
     }
 
-    /// `None` if the column's release does not have the class.
-    pub fn number(&self, column: Column) -> Option<u32> {
-        self.numbers[column.0]
+    pub fn exists_in(&self, column: Column) -> bool {
+        self.releases
+            .as_bytes()
+            .split(|&byte| byte == b',')
+            .any(|key| key == column.key().as_bytes())
     }
 
     pub fn contains(&self, units: Units) -> bool {

@@ -1,16 +1,18 @@
 //! What LLVM knows about AMDGPU's opcodes and registers, from the files in `data/mir`.
 //!
-//! Each file is text with one row a line, sorted by its first word without regard to case, and is
-//! searched where it lies. A row is decoded when first needed and then kept, so nothing is paid
-//! at start-up. `tables/machine.py` writes the files.
+//! Each file is text with one row a line, and is read where it lies. Rows are either sorted by
+//! their first word without regard to case, or known by the place where they start. A row is
+//! decoded when first needed and then kept, so nothing is paid at start-up. `tables/machine.py`
+//! writes the files.
 
 mod classes;
 mod opcodes;
 mod registers;
 
-use std::sync::{PoisonError, RwLock};
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 pub(super) use classes::{Bank, RegisterClass};
 pub(super) use opcodes::{Expects, Opcode, OperandRule, Property, Role};
@@ -67,34 +69,43 @@ impl Table {
         Some(self.row(key.as_bytes())?.1)
     }
 
-    /// The key of the row that has `number` as this field, counted after the key.
-    fn key_with(&self, field: usize, number: impl std::fmt::Display) -> Option<&'static str> {
-        let (bytes, wanted) = (self.0.as_bytes(), format!(" {number} "));
-        let has_number = |&start: &usize| {
-            let before = memchr::memchr_iter(b' ', &bytes[start..]).nth(field);
-            before.is_some_and(|before| bytes[start + before..].starts_with(wanted.as_bytes()))
-        };
-        let mut starts =
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|end| end + 1));
-        self.0[starts.find(has_number)?..].split(' ').next()
+    /// The row that starts at a place, which is written in base 36.
+    fn at(&self, place: &str) -> Option<&'static str> {
+        let rest = self.0.get(usize::from_str_radix(place, 36).ok()?..)?;
+        Some(&rest[..memchr::memchr(b'\n', rest.as_bytes())?])
     }
 }
 
-/// Decoded rows by name. They are never freed; the size of the tables bounds them.
-struct Cache<T: 'static>(RwLock<FxHashMap<Box<[u8]>, &'static T>>);
+/// Decoded rows by name, read without a lock. The size of the tables bounds them.
+pub(super) struct Cache<T>([Link<T>; 64]);
+
+type Link<T> = OnceLock<Box<Entry<T>>>;
+
+struct Entry<T> {
+    name: Box<[u8]>,
+    row: T,
+    next: Link<T>,
+}
 
 impl<T> Cache<T> {
-    const fn new() -> Self {
-        Self(RwLock::new(FxHashMap::with_hasher(FxBuildHasher)))
+    pub const fn new() -> Self {
+        Self([const { OnceLock::new() }; _])
     }
 
-    fn get(&self, name: &[u8], decode: impl FnOnce() -> Option<T>) -> Option<&'static T> {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(name) {
-            return Some(known);
+    pub fn get(&self, name: &[u8], decode: impl FnOnce() -> Option<T>) -> Option<&T> {
+        let mut link = &self.0[FxBuildHasher.hash_one(name) as usize % self.0.len()];
+        while let Some(entry) = link.get() {
+            if *entry.name == *name {
+                return Some(&entry.row);
+            }
+            link = &entry.next;
         }
-        let decoded = decode()?;
-        let mut rows = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        Some(rows.entry(name.into()).or_insert_with(|| Box::leak(Box::new(decoded))))
+        let mut new = Box::new(Entry { name: name.into(), row: decode()?, next: OnceLock::new() });
+        // Another thread may have lengthened the chain meanwhile.
+        while let Err(refused) = link.set(new) {
+            (link, new) = (&link.get()?.next, refused);
+        }
+        Some(&link.get()?.row)
     }
 }
 

@@ -6,12 +6,12 @@ use super::{Cache, Column, PhysicalRegister, RegisterClass, Table};
 use crate::changes;
 use crate::release::Dialect;
 
-/// Names cut at each `_`, as a tree whose equal subtrees are shared. `@release` gives the root.
-/// A row's entries are `WORD:row`, `WORD=signature` for a last word, and `=signature`.
+/// Names cut at each `_`, as a tree whose equal subtrees are shared. The first row has the place of
+/// each column's root. Entries are `WORD:row`, `WORD=signature` for a last word, and `=signature`.
 static NAMES: Table = Table(include_str!("../../../data/mir/opcodes.txt"));
-/// `key results properties implicit-registers operands`, with `=` before an implicit result.
+/// `results properties implicit-registers operands`, with `=` before an implicit result.
 static SIGNATURES: Table = Table(include_str!("../../../data/mir/signatures.txt"));
-/// `key kind tied-to early-clobber classes`, with one class or one for each mode.
+/// `name kind format tied-to early-clobber classes`, with one class or one for each mode.
 static OPERANDS: Table = Table(include_str!("../../../data/mir/operands.txt"));
 /// Names that the tests of a later release use.
 static NEWER: Table = Table(include_str!("../../../data/mir/newer.txt"));
@@ -89,19 +89,21 @@ pub(in crate::mir) struct OperandRule {
 }
 
 impl OperandRule {
-    fn keyed(key: &str) -> Option<&'static Self> {
+    fn at(place: &str) -> Option<&'static Self> {
         static CACHE: Cache<OperandRule> = Cache::new();
-        CACHE.get(key.as_bytes(), || {
-            let mut fields = OPERANDS.get(key)?.splitn(4, ' ');
+        CACHE.get(place.as_bytes(), || {
+            let mut fields = OPERANDS.at(place)?.splitn(6, [' ']);
+            let _name = fields.next()?;
             let expects = match fields.next()? {
                 "r" => Expects::Register,
                 "i" => Expects::Immediate,
                 "p" => Expects::Target,
                 "s" => Expects::RegisterOrLiteral,
-                "c" => Expects::RegisterOrInlineConstant,
+                "c" | "b" => Expects::RegisterOrInlineConstant,
                 "k" => Expects::Literal,
                 other => other.parse().map_or(Expects::Anything, Expects::Typed),
             };
+            let _format = fields.next()?;
             let (tied_to, is_early_clobber) = (fields.next()?.parse().ok(), fields.next()? == "e");
             let (titles, classes) = (fields.next()?, Default::default());
             Some(Self { expects, tied_to, is_early_clobber, titles, classes })
@@ -129,6 +131,7 @@ impl OperandRule {
 
 #[derive(Debug)]
 pub(in crate::mir) struct Opcode {
+    pub name: String,
     pub role: Role,
     pub result_count: usize,
     pub operands: Vec<&'static OperandRule>,
@@ -141,6 +144,7 @@ impl Opcode {
     /// Stands for an opcode that only `wavelit analyze` accepts.
     pub fn unknown() -> &'static Self {
         static UNKNOWN: Opcode = Opcode {
+            name: String::new(),
             role: Role::Unknown,
             result_count: 0,
             operands: Vec::new(),
@@ -150,12 +154,20 @@ impl Opcode {
         &UNKNOWN
     }
 
-    pub fn named(name: &[u8], column: Column, dialect: Dialect) -> Option<&'static Self> {
-        Self::in_column(name, column).or_else(|| {
-            let renamed = changes::RENAMED_OPCODES.iter().find(|(new, ..)| new.as_bytes() == name);
-            let (_, old, _) = renamed.filter(|(.., releases)| dialect.accepts(*releases))?;
-            Self::in_column(old.as_bytes(), column)
+    pub fn named(name: &[u8], column: Column) -> Option<&'static Self> {
+        static CACHES: [Cache<Opcode>; Column::COUNT] = [const { Cache::new() }; Column::COUNT];
+        CACHES[column.0].get(name, || {
+            let name = str::from_utf8(name).ok()?;
+            let is_shared = SHARED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+            Self::decode(name, signature(name, if is_shared { Column::NEWEST } else { column })?)
         })
+    }
+
+    /// An opcode that the tables have under an older name.
+    pub fn renamed(name: &str, column: Column, dialect: Dialect) -> Option<&'static Self> {
+        let renamed = changes::RENAMED_OPCODES.iter().find(|(new, ..)| *new == name);
+        let (_, old, _) = renamed.filter(|(.., releases)| dialect.accepts(*releases))?;
+        Self::named(old.as_bytes(), column)
     }
 
     /// Whether a name that the tables lack may be an opcode all the same.
@@ -170,28 +182,26 @@ impl Opcode {
         self.properties & bit(property as u8) != 0
     }
 
-    fn in_column(name: &[u8], column: Column) -> Option<&'static Self> {
-        static CACHES: [Cache<Opcode>; Column::COUNT] = [const { Cache::new() }; Column::COUNT];
-        CACHES[column.0].get(name, || {
-            let name = str::from_utf8(name).ok()?;
-            let is_shared = SHARED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-            let key = signature_key(name, if is_shared { Column::NEWEST } else { column })?;
-            Self::decode(name, SIGNATURES.get(key)?)
-        })
-    }
-
     fn decode(name: &str, signature: &str) -> Option<Self> {
-        let mut fields = signature.split(' ');
+        let mut fields = signature.split_ascii_whitespace();
         let result_count = fields.next()?.parse().ok()?;
         let letters = fields.next()?.bytes().filter(u8::is_ascii_alphabetic);
         let properties = letters.fold(0, |bits, letter| bits | bit(letter));
-        let implicit = fields.next()?.split(',').filter_map(|entry| {
+        let implicit = fields.next()?.split([',', '-']).filter(|entry| !entry.is_empty());
+        let implicit = implicit.filter_map(|entry| {
             let register = PhysicalRegister::named(entry.trim_start_matches('=').as_bytes())?;
             Some((register, entry.starts_with('=')))
         });
         let implicit = implicit.collect();
-        let operands = fields.map(OperandRule::keyed).collect::<Option<_>>()?;
-        Some(Self { role: role_of(name), result_count, operands, implicit, properties })
+        let operands = fields.map(OperandRule::at).collect::<Option<_>>()?;
+        Some(Self {
+            name: name.into(),
+            role: role_of(name),
+            result_count,
+            operands,
+            implicit,
+            properties,
+        })
     }
 }
 
@@ -199,31 +209,27 @@ const fn bit(letter: u8) -> u64 {
     1 << (letter - b'A')
 }
 
-fn signature_key(name: &str, column: Column) -> Option<&'static str> {
-    static ROOTS: [OnceLock<Option<&str>>; Column::COUNT] =
-        [const { OnceLock::new() }; Column::COUNT];
-    let root = ROOTS[column.0].get_or_init(|| NAMES.get(NAMES.get(&["@", column.key()].concat())?));
-    let mut entries = (*root)?;
-    let mut words = name.split('_').peekable();
+fn signature(name: &str, column: Column) -> Option<&'static str> {
+    let mut entries = NAMES.at(NAMES.0.split_ascii_whitespace().nth(column.0)?)?;
+    let mut words = name.split(['_']).peekable();
     while let Some(word) = words.next() {
         match entry(entries, word)? {
-            (":", key) => entries = NAMES.get(key)?,
-            (_, key) => return words.peek().is_none().then_some(key),
+            (":", place) => entries = NAMES.at(place)?,
+            (_, place) => return SIGNATURES.at(place).filter(|_| words.peek().is_none()),
         }
     }
-    entries.split(' ').next()?.strip_prefix('=')
+    SIGNATURES.at(entries.split_ascii_whitespace().next()?.strip_prefix('=')?)
 }
 
-/// The mark and the key that follow `word` in a row of the tree.
+/// The mark and the place that follow `word` in a row of the tree.
 fn entry(entries: &'static str, word: &str) -> Option<(&'static str, &'static str)> {
     let bytes = entries.as_bytes();
-    let mut starts = memchr::memchr_iter(*word.as_bytes().first()?, bytes);
-    let start = starts.find(|&start| {
+    let start = memchr::memmem::find_iter(bytes, word).find(|&start| {
         (start == 0 || bytes[start - 1] == b' ')
             && matches!(bytes.get(start + word.len()), Some(b':' | b'='))
-            && bytes[start..].starts_with(word.as_bytes())
-    })?;
-    entries[start + word.len()..].split(' ').next()?.split_at_checked(1)
+    });
+    let start = start.filter(|_| !word.is_empty())?;
+    entries[start + word.len()..].split_ascii_whitespace().next()?.split_at_checked(1)
 }
 
 fn role_of(name: &str) -> Role {

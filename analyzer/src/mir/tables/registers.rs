@@ -2,14 +2,13 @@
 //!
 //! Every register is a range of 16-bit units in one space, so overlap and nesting are arithmetic.
 
-use std::sync::OnceLock;
-
 use super::{Bank, Cache, Column, Table, is_lower_case};
+use crate::mir::lexer::decimal;
 use crate::target::Processor;
 
-/// `name first-unit units reserved` for registers outside the files, and `@tuples` for the rest.
+/// `name first-unit units reserved` for registers outside the files, and `@units` for their tuples.
 static REGISTERS: Table = Table(include_str!("../../../data/mir/registers.txt"));
-/// `name number first-bit bits`
+/// `name number first-bit bits`, and `#number name`
 static SUBREGISTERS: Table = Table(include_str!("../../../data/mir/subregisters.txt"));
 /// `name@release preserved-units|printed-text`
 static MASKS: Table = Table(include_str!("../../../data/mir/masks.txt"));
@@ -81,8 +80,8 @@ pub(super) struct Run {
 impl Run {
     pub fn parse_list(text: &str) -> Option<Vec<Self>> {
         let parse = |run: &str| {
-            let mut numbers = run.split(':');
-            let mut next = || numbers.next()?.parse().ok();
+            let mut numbers = run.as_bytes().split(|&byte| byte == b':');
+            let mut next = || decimal(numbers.next()?)?.try_into().ok();
             Some(Self { len: next()?, first: next()?, last: next()?, step: next()? })
         };
         text.split_ascii_whitespace().map(parse).collect()
@@ -127,7 +126,6 @@ impl PhysicalRegister {
 
     /// Reads `vgpr4_vgpr5` or `sgpr3_hi16`.
     fn in_file(name: &str) -> Option<Self> {
-        static TUPLES: OnceLock<Option<Vec<Run>>> = OnceLock::new();
         let &(file, base, end) = FILES.iter().find(|(file, ..)| name.starts_with(file))?;
         let start_of = |part: &str| {
             let digits = part.strip_prefix(file).filter(|n| *n == "0" || !n.starts_with('0'))?;
@@ -146,8 +144,10 @@ impl PhysicalRegister {
                 })?
             }
         };
-        let tuples = TUPLES.get_or_init(|| Run::parse_list(REGISTERS.get("@tuples")?)).as_ref()?;
-        let exists = tuples.iter().any(|run| run.has(units));
+        let exists = (units.len <= 2 && units.start < FIRST_SGPR) || {
+            let tuples = Run::parse_list(REGISTERS.get(&format!("@{}", units.len))?)?;
+            tuples.iter().any(|run| run.has(units))
+        };
         exists.then(|| Self { name: name.into(), units, is_always_reserved: base == FIRST_TTMP })
     }
 
@@ -201,7 +201,7 @@ impl Subregister {
 
     pub fn numbered(number: i64) -> Option<&'static Self> {
         static CACHE: Cache<&Subregister> = Cache::new();
-        let search = || Self::named(SUBREGISTERS.key_with(0, number)?.as_bytes());
+        let search = || Self::named(SUBREGISTERS.get(&format!("#{number}"))?.as_bytes());
         CACHE.get(&number.to_le_bytes(), search).copied()
     }
 }

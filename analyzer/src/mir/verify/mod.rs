@@ -80,7 +80,8 @@ impl Verifier<'_> {
             self.instruction(instruction)?;
         }
         self.blocks()?;
-        if self.tracks_liveness && self.is_strict {
+        let names_physical = || self.body.operands.iter().any(|o| o.as_physical().is_some());
+        if self.tracks_liveness && self.is_strict && names_physical() {
             self.physical_liveness()?;
         }
         self.virtual_liveness()

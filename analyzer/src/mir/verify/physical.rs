@@ -69,8 +69,10 @@ impl Verifier<'_> {
 
     fn check_reads(&self, instruction: &Instruction<'_>, live: &Live) -> Result<()> {
         let operands = self.body.operands_of(instruction);
-        for operand in operands.iter().filter(|operand| operand.reads_register()) {
-            let Some(register) = operand.as_physical() else { continue };
+        for operand in operands {
+            let Some(register) = operand.as_physical().filter(|_| operand.reads_register()) else {
+                continue;
+            };
             // A read of the whole is checked in its own right.
             let reads_whole = |other: &Operand| {
                 let whole = other.as_physical().filter(|_| other.is_implicit());

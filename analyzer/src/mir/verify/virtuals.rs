@@ -73,7 +73,7 @@ impl Verifier<'_> {
             latest: IdVec::filled(None, count),
             earlier: FxHashMap::default(),
             is_irregular: IdVec::filled(false, count),
-            needs: Vec::new(),
+            needs: Vec::with_capacity(count),
         };
         for block in self.body.blocks.ids().filter(|_| tracks) {
             poll(self.context.cancel)?;
@@ -103,38 +103,41 @@ impl Verifier<'_> {
         bundle: &[Instruction<'_>],
     ) -> Result<()> {
         let instructions = bundle.iter().filter(|i| i.opcode.role != Role::Debug);
-        let operands = instructions.flat_map(|instruction| {
-            let with_register = move |o: &'_ Operand| Some((instruction, *o, o.as_virtual()?));
-            self.body.operands_of(instruction).iter().filter_map(with_register)
-        });
         let mut kills = false;
-        for (instruction, operand, register) in
-            operands.clone().filter(|(_, o, _)| o.reads_register())
-        {
-            let state = liveness.state(register, block);
-            let offset = operand.offset;
-            kills |= operand.has(flag::KILLED);
-            if state.is_live {
-                continue;
-            } else if self.body.registers[register].def_count == 0 {
-                return Err(self.fault(offset as usize, "Reading virtual register without a def"));
-            } else if state.is_killed {
-                return Err(self.fault(offset as usize, "Using a killed virtual register"));
-            } else if instruction.opcode.role != Role::Phi {
-                liveness.needs.push(Need { register, block, is_at_end: false, offset });
+        for instruction in instructions.clone() {
+            for operand in self.body.operands_of(instruction) {
+                let Some(register) = operand.as_virtual().filter(|_| operand.reads_register())
+                else {
+                    continue;
+                };
+                let (state, offset) = (liveness.state(register, block), operand.offset);
+                kills |= operand.has(flag::KILLED);
+                if state.is_live {
+                    continue;
+                } else if self.body.registers[register].def_count == 0 {
+                    let message = "Reading virtual register without a def";
+                    return Err(self.fault(offset as usize, message));
+                } else if state.is_killed {
+                    return Err(self.fault(offset as usize, "Using a killed virtual register"));
+                } else if instruction.opcode.role != Role::Phi {
+                    liveness.needs.push(Need { register, block, is_at_end: false, offset });
+                }
             }
         }
+        let operands = instructions.flat_map(|instruction| self.body.operands_of(instruction));
         if kills {
-            let is_kill = |operand: &Operand| operand.reads_register() && operand.has(flag::KILLED);
-            for (.., register) in operands.clone().filter(|(_, operand, _)| is_kill(operand)) {
+            let killed = operands.clone().filter(|o| o.reads_register() && o.has(flag::KILLED));
+            for register in killed.filter_map(Operand::as_virtual) {
                 liveness.update(register, block, |state| {
                     *state = State { is_live: false, is_killed: true }
                 });
             }
         }
-        for (_, operand, register) in operands.filter(|(_, operand, _)| operand.is_def()) {
-            liveness.update(register, block, |state| state.is_live = !operand.has(flag::DEAD));
-        }
+        operands.filter(|operand| operand.is_def()).for_each(|operand| {
+            if let Some(register) = operand.as_virtual() {
+                liveness.update(register, block, |state| state.is_live = !operand.has(flag::DEAD));
+            }
+        });
         Ok(())
     }
 
