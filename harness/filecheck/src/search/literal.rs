@@ -10,7 +10,7 @@ use crate::regex::distinctive_byte;
 use crate::source::Span;
 
 /// How far ahead a string is sought without any preparation.
-const NEARBY: usize = 192;
+const NEARBY: usize = 1024;
 /// The index is built once the input has been read this many times over.
 const PASSES_BEFORE_INDEXING: usize = 64;
 /// Below this, scanning is as fast as a look-up.
