@@ -3,6 +3,7 @@
 mod command_line;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -55,10 +56,12 @@ pub fn main(argv: &[OsString]) -> anyhow::Result<ExitCode> {
 
 /// Reads a release number as a user gave it.
 pub fn parse_release(text: &str) -> anyhow::Result<Release> {
-    text.parse().ok().and_then(Release::new).with_context(|| {
-        let known: Vec<_> = Release::ALL.iter().map(Release::to_string).collect();
-        format!("the bundled analyzer knows LLVM {}, not '{text}'", known.join(", "))
-    })
+    text.parse().ok().and_then(Release::new).with_context(|| unknown_release(text))
+}
+
+fn unknown_release(asked: impl Display) -> String {
+    let known: Vec<_> = Release::ALL.iter().map(Release::to_string).collect();
+    format!("the bundled analyzer knows LLVM {}, not '{asked}'", known.join(", "))
 }
 
 /// `opt` or `llc`, according to the name that it is run under.
@@ -69,8 +72,8 @@ pub struct AnalyzerTool {
 impl AnalyzerTool {
     /// As the given release, or the newest.
     pub fn new(release: Option<u32>) -> anyhow::Result<Self> {
-        let release = release.map(|major| parse_release(&major.to_string())).transpose()?;
-        Ok(Self { release: release.unwrap_or(Release::NEWEST) })
+        let major = release.unwrap_or(Release::NEWEST.major());
+        Ok(Self { release: Release::new(major).with_context(|| unknown_release(major))? })
     }
 
     pub fn release(&self) -> u32 {
