@@ -1,13 +1,12 @@
 //! A check file with a saved input, in place of a test with RUN lines.
 
 use std::ffi::OsString;
-
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use clap::Args;
-use wavelit_filecheck::triage::{Cause, Excerpt, Fault};
+use wavelit_filecheck::triage::{Cause, Excerpt, Fault, diagnose_malformed};
 use wavelit_filecheck::{CheckFile, CheckRun, Options};
 
 use super::trial::{Call, Problem, Trial, Verdict};
@@ -126,9 +125,7 @@ impl Saved {
         };
         let checks = match CheckFile::parse(file, text, self.options.clone()) {
             Ok(checks) => checks,
-            Err(error) => {
-                return unchecked(error.failures().into_iter().map(Fault::from).collect());
-            }
+            Err(error) => return unchecked(diagnose_malformed(&error, &self.input)),
         };
         if self.input.is_empty() && !self.allow_empty {
             let note = Some(format!("{} is empty", self.name.display()));

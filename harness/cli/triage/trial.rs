@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use wavelit_filecheck::triage::{Cause, Excerpt, Fault, diagnose};
-use wavelit_filecheck::{CheckRun, Outcome as CheckOutcome};
+use wavelit_filecheck::triage::{Cause, Excerpt, Fault, diagnose, diagnose_outcome};
+use wavelit_filecheck::{CheckRun, Failure, Outcome as CheckOutcome};
 use wavelit_lit::{Code, Exit, Outcome, RunLine, TestResult, Transcript};
 use wavelit_shell::{CommandRecord, LineRecord, Status};
 
@@ -103,11 +103,8 @@ impl Trial {
             return;
         };
         if let Some(outcome) = culprit.detail::<CheckOutcome>().filter(|_| !culprit.negated) {
-            for failure in outcome.failures() {
-                let named =
-                    failure.directive.as_ref().map(|directive| culprit.cwd.join(&directive.file));
-                let mut fault = Fault::from(failure);
-                let named = named.filter(|file| file.exists());
+            for (named, mut fault) in faults_of(&outcome) {
+                let named = named.map(|name| culprit.cwd.join(name)).filter(|file| file.exists());
                 fault.line = fault.line.filter(|_| named.is_some());
                 self.obstacles.push(Problem::new(named.as_deref().unwrap_or(file), number, fault));
             }
@@ -142,6 +139,15 @@ impl Trial {
         }
         merged(problems)
     }
+}
+
+/// Why FileCheck did not get to matching, each with the file that it names.
+fn faults_of(outcome: &CheckOutcome) -> Vec<(Option<PathBuf>, Fault)> {
+    if let Some((file, faults)) = diagnose_outcome(outcome) {
+        return faults.into_iter().map(|fault| (Some(file.to_owned()), fault)).collect();
+    }
+    let file_of = |failure: &Failure| Some(failure.directive.as_ref()?.file.clone());
+    outcome.failures().into_iter().map(|failure| (file_of(&failure), failure.into())).collect()
 }
 
 /// Sorts problems, and joins those that differ only in their RUN line.

@@ -91,7 +91,8 @@ fn update_test(session: &Session, index: usize, write: bool) -> anyhow::Result<O
         Verdict::Unsupported(_) => return Ok(Outcome::Unsupported),
         Verdict::Broken(reason) => anyhow::bail!("cannot run: {reason}"),
         Verdict::Failed if !trial.obstacles.is_empty() => {
-            return Ok(Outcome::Refused(trial.obstacles));
+            let stuck = trial.obstacles.into_iter().filter(|problem| problem.fault.repair.is_err());
+            return Ok(Outcome::Refused(stuck.collect()));
         }
         Verdict::Failed => {}
     }

@@ -136,7 +136,7 @@ impl ParseError {
         vec![Failure::new(kind, self.summary().unwrap_or_default())]
     }
 
-    fn syntax_failure(&self, origin: Origin, error: &SyntaxError) -> Failure {
+    pub(crate) fn syntax_failure(&self, origin: Origin, error: &SyntaxError) -> Failure {
         let source = &self.sources[origin];
         let mut text = source.line(source.line_number(error.offset));
         // Leave out the comment characters before the prefix.

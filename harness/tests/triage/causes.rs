@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_lines, json, on_saved};
-use crate::support::Scratch;
+use crate::support::{Finish, Scratch};
 
 #[track_caller]
 fn causes(checks: &str, input: &str, options: &[&str], expected: &[(u64, &str)]) -> Value {
@@ -193,6 +193,38 @@ fn a_regex_that_ends_in_a_brace_gets_parentheses_suggested() {
     let checks = "CHECK: locker {{[0-9]{3}}} open\n";
     let failures = causes(checks, "locker 731 open\n", &[], &[(1, "malformed-directive")]);
     assert!(failures[0]["note"].as_str().unwrap().contains("parentheses"));
+}
+
+#[test]
+fn a_malformed_directive_hides_nothing_and_blames_no_other() {
+    let input = "entry:\n%a = load [[maybe unused]]\nstore %a\nret 7\n";
+    for malformed in [
+        "CHECK-NEXT: [[A:%(]] = load",
+        "CHECK-NEXT: [[A:%a]] = load [[maybe unused]]",
+        "CHECK-NEXT: {{.*?}}[[A:%a]] = {{load",
+        "CHECK-LABEL: [[A:%a]] = load",
+        "CHECK_NEXT: load",
+        "CHECK-COUNT-0: load",
+        "CHECK-NEXT:",
+        "CHECK-EMPTY: load",
+    ] {
+        let stored = if malformed.contains("[[A:") { "[[A]]" } else { "%a" };
+        let checks = format!(
+            "CHECK: entry:\n{malformed}\nCHECK-NEXT: store {stored}\nCHECK-NEXT: ret 0\nCHECK: [[#+]]\n"
+        );
+        let expected =
+            [(2, "malformed-directive"), (4, "text-changed"), (5, "malformed-directive")];
+        causes(&checks, input, &[], &expected);
+    }
+}
+
+#[test]
+fn a_malformed_directive_hides_nothing_behind_a_run_line() {
+    let scratch = Scratch::new();
+    let test = "RUN: echo one two | FileCheck %s\nCHECK: {{(one}}\nCHECK-SAME: two\nCHECK: 3\n";
+    let mut bisect = scratch.wavelit(["bisect", "--format=json"]);
+    let report = json(&bisect.arg(scratch.write("t.test", test)).finish().exits(1));
+    assert_lines(&report["failures"], "cause", &[(2, "malformed-directive"), (4, "line-missing")]);
 }
 
 #[test]

@@ -166,6 +166,7 @@ fn random_checks_get_filechecks_verdict_and_no_false_repair() {
         "[[#N+1]]",
         "{{[[:space:]]}}",
     ];
+    const MALFORMED: [&str; 6] = ["{{(}}", "{{", "[[V:*]]", "[[a b]]", "[[#N+]]", "[[V:]x]]"];
     const WORDS: [&str; 10] = ["add ", "sub ", "%x ", "é", "1", "2", ", ", "\n", "\n", "\r"];
     const OPTIONS: [&str; 6] = [
         "--allow-empty",
@@ -181,9 +182,13 @@ fn random_checks_get_filechecks_verdict_and_no_false_repair() {
         let mut checks = "CHECK: add\n".to_owned();
         for _ in 0..random.usize(1..8) {
             let kind = random.choice(KINDS).unwrap();
+            let length = random.usize(1..5);
             let choices = if kind == "-LABEL" { &PIECES[..9] } else { &PIECES };
-            let pattern: String =
-                (0..random.usize(1..5)).map(|_| *random.choice(choices).unwrap()).collect();
+            let piece = |_| {
+                let choices = if random.u8(..50) == 0 { &MALFORMED[..] } else { choices };
+                *random.choice(choices).unwrap()
+            };
+            let pattern: String = (0..length).map(piece).collect();
             checks += &if random.u8(..20) == 0 {
                 "CHECK-EMPTY:\n".to_owned()
             } else {

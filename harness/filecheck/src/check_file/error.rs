@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Origin, Sources};
+use super::parse::{self, Mistakes};
+use super::{CheckFile, Origin, Sources};
 use crate::cursor::{ErrorClass, SyntaxError};
+use crate::options::Options;
 use crate::render::{self, Painter};
 
 /// Why a check file, or an option that it is read with, cannot be used.
@@ -12,6 +14,7 @@ use crate::render::{self, Painter};
 /// It displays as LLVM's FileCheck would print it.
 #[derive(Clone, Debug)]
 pub struct ParseError {
+    pub(super) options: Box<Options>,
     pub(crate) sources: Arc<Sources>,
     /// Invalid `--implicit-check-not` patterns that were passed over on the way.
     pub(crate) ignored: Vec<(Origin, SyntaxError)>,
@@ -32,6 +35,12 @@ pub(crate) enum Cause {
 }
 
 impl ParseError {
+    /// The file with a stand-in for each malformed directive, if those are all that is wrong.
+    pub(crate) fn with_stand_ins(&self) -> Option<CheckFile> {
+        let (name, text) = (self.sources.file.name(), self.sources.file.original_text());
+        parse::check_file(name.into(), text.into(), *self.options.clone(), Mistakes::Tolerate).ok()
+    }
+
     pub(crate) fn has_class(&self, class: ErrorClass) -> bool {
         let Cause::Syntax { errors, .. } = &self.cause else { return false };
         errors.iter().any(|error| error.class == class)

@@ -69,7 +69,7 @@ impl CheckFile {
         text: impl Into<Vec<u8>>,
         options: Options,
     ) -> Result<Self, ParseError> {
-        parse::check_file(name.into(), text.into(), options)
+        parse::check_file(name.into(), text.into(), options, parse::Mistakes::Fail)
     }
 
     /// The check file's name and text.

@@ -16,10 +16,19 @@ use crate::variables::Values;
 /// Messages show an implicit pattern within the option that gave it.
 const IMPLICIT_OPENING: &[u8] = b"-implicit-check-not='";
 
+/// What a malformed directive in the file does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mistakes {
+    Fail,
+    /// It gets a stand-in, and its error joins the ignored ones. No verdict may rest on that.
+    Tolerate,
+}
+
 pub(super) fn check_file(
     name: PathBuf,
     text: Vec<u8>,
     options: Options,
+    mistakes: Mistakes,
 ) -> Result<CheckFile, ParseError> {
     let implicit = options.implicit_check_not.iter().map(|pattern| {
         Source::verbatim("command line", [IMPLICIT_OPENING, pattern, b"'"].concat())
@@ -36,12 +45,13 @@ pub(super) fn check_file(
         ignored: Vec::new(),
         has_anchor: false,
     };
-    let parsed = parser.parse(&define_spans);
-    let Parser { patterns, directives, ignored, .. } = parser;
+    let parsed = parser.parse(&define_spans, mistakes);
+    let Parser { patterns, directives, mut ignored, .. } = parser;
+    ignored.extend(patterns.tolerated.into_iter().flatten().map(|error| (Origin::File, error)));
     let (pieces, fragments) = (patterns.pieces, patterns.fragments);
     let variables = patterns.names.variables;
     match parsed {
-        Err(cause) => Err(ParseError { sources, ignored, cause }),
+        Err(cause) => Err(ParseError { options: options.into(), sources, ignored, cause }),
         Ok(initial_values) => Ok(CheckFile {
             options,
             sources,
@@ -67,7 +77,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// Returns the values of the `-D` variables.
-    fn parse(&mut self, defines: &[Span]) -> Result<Values, Cause> {
+    fn parse(&mut self, defines: &[Span], mistakes: Mistakes) -> Result<Values, Cause> {
         let within = |origin| move |errors| Cause::Syntax { origin, errors };
         self.options.validate_prefixes().map_err(Cause::Prefix)?;
         if is_utf16(self.sources.file.original_text()) {
@@ -78,6 +88,7 @@ impl<'a> Parser<'a> {
         for origin in (0..self.sources.implicit.len() as u32).map(Origin::Implicit) {
             self.implicit_directive(origin).map_err(within(origin))?;
         }
+        self.patterns.tolerated = (mistakes == Mistakes::Tolerate).then(Vec::new);
         let prefixes = self.options.effective_check_prefixes();
         let used = self.written_directives(&prefixes).map_err(within(Origin::File))?;
         self.require_prefixes(&prefixes, &used)?;
@@ -87,7 +98,7 @@ impl<'a> Parser<'a> {
     fn implicit_directive(&mut self, origin: Origin) -> Parsed<()> {
         let source = self.sources[origin].text();
         let mut text = Cursor::new(source, Span::new(IMPLICIT_OPENING.len(), source.len() - 1));
-        let heading = Heading { kind: DirectiveKind::Not, count: 1, literal: false };
+        let heading = Heading::bare(DirectiveKind::Not);
         let layout = match self.pattern(&mut text, heading, b"IMPLICIT-CHECK", None) {
             Ok(layout) => layout,
             Err(errors)
@@ -115,7 +126,7 @@ impl<'a> Parser<'a> {
         let comments = self.options.effective_comment_prefixes();
         let mut scanner = Scanner::new(self.sources.file.text(), prefixes, &comments);
         let mut used = vec![false; prefixes.len()];
-        while let Some(found) = scanner.next()? {
+        while let Some(found) = scanner.next() {
             used[found.prefix_index] = true;
             self.written_directive(found)?;
         }
@@ -135,20 +146,27 @@ impl<'a> Parser<'a> {
 
     fn written_directive(&mut self, found: Found<'a>) -> Parsed<()> {
         let Found { heading, prefix, line, mut text, .. } = found;
-        let Heading { kind, count, literal } = heading;
         let name = text.slice(prefix).as_bstr();
         if !self.outer_blanks_count() {
             text.skip_blanks();
         }
-        let layout = self.pattern(&mut text, heading, name, Some(line))?;
+        let (Heading { mut kind, count, literal }, layout) = match heading {
+            Ok(heading) => (heading, self.pattern(&mut text, heading, name, Some(line))),
+            Err(errors) => (Heading::bare(DirectiveKind::Plain), Err(errors)),
+        };
+        let layout = layout.or_else(|errors| {
+            self.patterns.tolerate(errors).map(|()| self.patterns.bare(Shape::Unmatchable))
+        })?;
 
         if kind == DirectiveKind::Label && self.has_variable(&layout) {
             let message = format!("found '{name}-LABEL:' with variable definition or use");
-            return Err(ErrorClass::Plain.at(prefix.start, message));
+            self.patterns.tolerate(ErrorClass::Plain.at(prefix.start, message))?;
+            kind = DirectiveKind::Plain;
         }
         if kind.is_relative() && !self.has_anchor {
             let message = format!("found '{name}{}' without previous '{name}: line", kind.suffix());
-            return Err(ErrorClass::Plain.at(prefix.start, message));
+            self.patterns.tolerate(ErrorClass::Plain.at(prefix.start, message))?;
+            kind = DirectiveKind::Plain;
         }
         self.has_anchor |= !matches!(kind, DirectiveKind::Dag | DirectiveKind::Not);
         let (origin, text) = (Origin::File, text.span());

@@ -35,9 +35,15 @@ pub(super) struct Heading {
     pub literal: bool,
 }
 
+impl Heading {
+    pub fn bare(kind: DirectiveKind) -> Self {
+        Self { kind, count: 1, literal: false }
+    }
+}
+
 /// A directive whose pattern has not been read yet.
 pub(super) struct Found<'a> {
-    pub heading: Heading,
+    pub heading: Parsed<Heading>,
     pub prefix: Span,
     /// The prefix's place in the list of check prefixes.
     pub prefix_index: usize,
@@ -80,16 +86,16 @@ impl<'a> Scanner<'a> {
         (self.position, self.line_at(self.position))
     }
 
-    pub fn next(&mut self) -> Parsed<Option<Found<'a>>> {
+    pub fn next(&mut self) -> Option<Found<'a>> {
         while let Some((prefix, check_index)) = self.next_prefix() {
             let after_prefix = Cursor::new(self.text, Span::new(prefix.end, self.text.len()));
             let mut cursor = after_prefix;
             let starts_word = !self.text[..prefix.start].last().is_some_and(|&b| is_prefix_byte(b));
             if let Some(prefix_index) = check_index.filter(|_| starts_word)
-                && let Some(heading) = heading(&mut cursor, prefix)?
+                && let Some(heading) = heading(&mut cursor, prefix).transpose()
             {
                 let (line, text) = (self.line_at(prefix.start), self.rest_of_line(cursor));
-                return Ok(Some(Found { heading, prefix, prefix_index, line, text }));
+                return Some(Found { heading, prefix, prefix_index, line, text });
             }
             cursor = after_prefix;
             if check_index.is_none() && starts_word && cursor.eat(":") {
@@ -98,7 +104,7 @@ impl<'a> Scanner<'a> {
                 self.position = cursor.take_while(is_prefix_byte).span().end;
             }
         }
-        Ok(None)
+        None
     }
 
     fn next_prefix(&mut self) -> Option<(Span, Option<usize>)> {

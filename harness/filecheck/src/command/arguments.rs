@@ -114,6 +114,10 @@ impl Arguments {
         DumpSettings { filter: self.dump_filter.unwrap_or(usual), context }
     }
 
+    pub fn input_path(&self) -> &[u8] {
+        self.input_file.as_deref().unwrap_or(b"-")
+    }
+
     /// A line for each `-D` that is not `NAME=VALUE`.
     pub fn malformed_defines(&self) -> Vec<String> {
         let describe = |define: &Vec<u8>| {

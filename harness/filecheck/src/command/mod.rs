@@ -63,6 +63,8 @@ pub struct Outcome {
     pub run: Option<CheckRun>,
     /// Why matching never began.
     obstacles: Vec<Failure>,
+    /// With [`Command::keep_run`], what was wrong with the check file, and the input.
+    pub(crate) unparsed: Option<Box<(ParseError, Vec<u8>)>>,
 }
 
 impl Outcome {
@@ -79,7 +81,7 @@ impl Outcome {
     }
 
     fn without_run(status: u8, obstacles: Vec<Failure>) -> Self {
-        Self { status, run: None, obstacles }
+        Self { status, run: None, obstacles, unparsed: None }
     }
 }
 
@@ -185,7 +187,7 @@ impl Call<'_, '_> {
         }
         let (name, text) = self.read(path, "check")?;
         let checks = CheckFile::parse(name, text, std::mem::take(&mut arguments.options))
-            .map_err(|error| self.bad_check_file(&error))?;
+            .map_err(|error| self.bad_check_file(error, arguments))?;
         if !checks.ignored_errors.is_empty() {
             render::syntax_errors(&mut self.stderr(), &checks.sources, &checks.ignored_errors);
         }
@@ -193,7 +195,7 @@ impl Call<'_, '_> {
     }
 
     fn input(&mut self, arguments: &Arguments) -> Result<(PathBuf, Vec<u8>), Outcome> {
-        let (name, text) = self.read(arguments.input_file.as_deref().unwrap_or(b"-"), "input")?;
+        let (name, text) = self.read(arguments.input_path(), "input")?;
         if !text.is_empty() || arguments.allow_empty {
             return Ok((name, text));
         }
@@ -219,15 +221,12 @@ impl Call<'_, '_> {
             _ => render::run(&mut self.stderr(), &run, Some(arguments.dump_settings())),
         }
         let run = (status != 0 || self.command.keep_run).then_some(run);
-        Outcome { status, run, obstacles: Vec::new() }
+        Outcome { status, run, obstacles: Vec::new(), unparsed: None }
     }
 
     /// Returns the file's name for messages, and its contents.
     fn read(&mut self, path: &[u8], role: &str) -> Result<(PathBuf, Vec<u8>), Outcome> {
-        let (name, text) = match path {
-            b"-" => (STDIN_NAME.into(), self.host.read_stdin()),
-            _ => (path.to_path_lossy().into_owned(), self.host.read_file(&path.to_path_lossy())),
-        };
+        let (name, text) = self.try_to_read(path);
         match text {
             Ok(text) => Ok((name, text)),
             Err(error) => {
@@ -238,17 +237,26 @@ impl Call<'_, '_> {
         }
     }
 
+    fn try_to_read(&mut self, path: &[u8]) -> (PathBuf, io::Result<Vec<u8>>) {
+        match path {
+            b"-" => (STDIN_NAME.into(), self.host.read_stdin()),
+            _ => (path.to_path_lossy().into_owned(), self.host.read_file(&path.to_path_lossy())),
+        }
+    }
+
     fn bad_options(&mut self, errors: &[String]) -> Outcome {
         let program = Path::new(self.command.program).file_name().unwrap_or_default().display();
         let lines: Vec<_> = errors.iter().map(|error| format!("{program}: {error}")).collect();
         Outcome { status: EXIT_BAD_OPTION, ..self.fail(FailureKind::Usage, lines.join("\n")) }
     }
 
-    fn bad_check_file(&mut self, error: &ParseError) -> Outcome {
-        render::parse_error(&mut self.stderr(), error);
+    fn bad_check_file(&mut self, error: ParseError, arguments: &Arguments) -> Outcome {
+        render::parse_error(&mut self.stderr(), &error);
         let status =
             if error.has_class(ErrorClass::StrayBracket) { EXIT_MISMATCH } else { EXIT_ERROR };
-        Outcome::without_run(status, error.failures())
+        let outcome = Outcome::without_run(status, error.failures());
+        let input = self.command.keep_run.then(|| self.try_to_read(arguments.input_path()).1.ok());
+        Outcome { unparsed: input.flatten().map(|input| Box::new((error, input))), ..outcome }
     }
 
     fn fail(&mut self, kind: FailureKind, message: String) -> Outcome {

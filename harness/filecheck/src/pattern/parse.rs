@@ -20,6 +20,8 @@ pub(crate) struct PatternParser<'a> {
     pub names: Names<'a>,
     pub pieces: Vec<Piece>,
     pub fragments: Vec<Fragment>,
+    /// If set, mistakes are collected here, and what they spoil is read as well as it can be.
+    pub tolerated: Option<Vec<SyntaxError>>,
     fragment_ids: FxHashMap<Box<[u8]>, FragmentId>,
     ignore_case: bool,
     /// The line of the current pattern, if it is in the check file.
@@ -36,6 +38,13 @@ pub(crate) struct PatternParser<'a> {
 impl<'a> PatternParser<'a> {
     pub fn new(ignore_case: bool) -> Self {
         Self { ignore_case, ..Self::default() }
+    }
+
+    /// Fails with `errors`, unless mistakes are tolerated.
+    pub fn tolerate(&mut self, errors: Vec<SyntaxError>) -> Parsed<()> {
+        let Some(tolerated) = &mut self.tolerated else { return Err(errors) };
+        tolerated.extend(errors);
+        Ok(())
     }
 
     /// A pattern with no pieces.
@@ -58,21 +67,27 @@ impl<'a> PatternParser<'a> {
         full_line: bool,
     ) -> Parsed<Layout> {
         (self.line, self.groups, self.first_piece) = (line, 0, self.pieces.len());
+        let earlier_mistakes = self.tolerated.as_ref().map(Vec::len);
         let last_bar = cursor.rest().rfind_byte(b'|').map(|bar| cursor.offset() + bar);
         while !cursor.is_empty() {
-            let start = cursor.offset();
+            let (before, start) = (cursor, cursor.offset());
             self.within_group = false;
             let kind = if cursor.starts_with("{{") {
-                self.regex(&mut cursor, last_bar > Some(start))?
+                self.regex(&mut cursor, last_bar > Some(start))
             } else if cursor.starts_with("[[") && !cursor.starts_with("[[[") {
-                self.block(&mut cursor)?
+                self.block(&mut cursor)
             } else {
-                cursor.take(literal_length(cursor.rest()));
-                PieceKind::Literal
+                Ok(literal(&mut cursor))
             };
+            let kind = kind.or_else(|errors| {
+                cursor = before;
+                self.tolerate(errors).map(|()| literal(&mut cursor))
+            })?;
             self.pieces.push(Piece { span: cursor.since(start), kind });
         }
         Ok(self.layout(match &self.pieces[self.first_piece..] {
+            // A guess that matched would put the blame on the directives that depend on it.
+            _ if self.tolerated.as_ref().map(Vec::len) != earlier_mistakes => Shape::Unmatchable,
             _ if full_line => Shape::FullLine,
             [Piece { kind: PieceKind::Literal, .. }] => Shape::Fixed,
             _ => Shape::Pieces,
@@ -99,9 +114,9 @@ impl<'a> PatternParser<'a> {
         if grouped {
             self.open_group();
         }
-        let fragment = self.fragment(regex.rest(), regex.offset()).map_err(|mut errors| {
+        let fragment = self.fragment(regex.rest(), regex.offset()).or_else(|mut errors| {
             errors[0].hint = suggest_parentheses(regex.rest(), cursor.rest());
-            errors
+            self.wildcard_for(errors)
         })?;
         Ok(PieceKind::Regex { fragment, grouped })
     }
@@ -139,7 +154,9 @@ impl<'a> PatternParser<'a> {
         let group = self.open_group();
         self.definitions.resize(self.names.variables.len(), None);
         self.definitions[variable.index()] = Some((self.pieces.len(), group));
-        let fragment = (!regex.is_empty()).then(|| self.fragment(regex.rest(), regex.offset()));
+        let fragment = (!regex.is_empty()).then(|| {
+            self.fragment(regex.rest(), regex.offset()).or_else(|errors| self.wildcard_for(errors))
+        });
         Ok(PieceKind::Definition { variable, group, fragment: fragment.transpose()? })
     }
 
@@ -176,6 +193,12 @@ impl<'a> PatternParser<'a> {
         self.groups
     }
 
+    /// What stands in for a malformed regex, if that is tolerated.
+    fn wildcard_for(&mut self, errors: Vec<SyntaxError>) -> Parsed<FragmentId> {
+        self.tolerate(errors)?;
+        self.fragment(b".*", 0)
+    }
+
     /// Compiles a regex the first time it is seen.
     fn fragment(&mut self, text: &[u8], offset: usize) -> Parsed<FragmentId> {
         let id = match self.fragment_ids.get(text) {
@@ -197,9 +220,11 @@ impl<'a> PatternParser<'a> {
     }
 }
 
-/// The distance to the next `{{` or `[[`, or to the end. The first byte is always literal.
-fn literal_length(text: &[u8]) -> usize {
-    find_pair(&text[1..], b'{', b'[').map_or(text.len(), |found| found + 1)
+/// Reads up to the next `{{` or `[[`, or to the end. The first byte is always literal.
+fn literal(cursor: &mut Cursor) -> PieceKind {
+    let text = cursor.rest();
+    cursor.take(find_pair(&text[1..], b'{', b'[').map_or(text.len(), |found| found + 1));
+    PieceKind::Literal
 }
 
 /// The first place where either byte stands twice in a row.

@@ -8,6 +8,7 @@ mod conflict;
 mod diagnose;
 mod fault;
 pub mod lint;
+mod malformed;
 mod minimize;
 mod near;
 mod repair;
@@ -17,6 +18,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use diagnose::diagnose;
 pub use fault::{Cause, Excerpt, Fault, KnockOn};
+pub use malformed::{diagnose_malformed, diagnose_outcome};
 pub use minimize::minimize;
 pub use repair::{Edit, apply};
 
