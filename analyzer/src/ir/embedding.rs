@@ -7,7 +7,8 @@ use super::constant::Const;
 use super::convention::Convention;
 use super::debug_schema::Schema;
 use super::instruction::{Instruction, Opcode, Span};
-use super::metadata::{Metadata, Node};
+use super::keyword::Keyword;
+use super::metadata::{Metadata, Node, NodeKind};
 use super::module::{Global, GlobalKind, Linkage, Module};
 use super::parser::Parser;
 use super::print::Printer;
@@ -159,6 +160,21 @@ impl Module {
     /// Reads a node from the start of `text`, and says how many bytes it takes.
     pub fn parse_metadata(&mut self, text: &[u8], context: Context<'_>) -> Result<(Node, usize)> {
         Parser::new(text, self, context).fragment(Parser::node)
+    }
+
+    /// The keyword of a debug node, such as `DILocalVariable`. Empty for a tuple.
+    pub fn metadata_keyword(&self, node: Node) -> &'static str {
+        match self.nodes.data[node].kind {
+            NodeKind::Debug(schema) => str::from_utf8(schema.text()).unwrap_or_default(),
+            NodeKind::Expression => "DIExpression",
+            _ => "",
+        }
+    }
+
+    /// The width of the integer that is a tuple's first operand, as in `!range`.
+    pub fn range_bits(&self, node: Node) -> Option<u32> {
+        let first = self.nodes.operands_of(node).first()?.constant()?;
+        self.types.integer_width(self.constants.type_of(first))
     }
 
     pub fn is_debug_location(&self, node: Node) -> bool {
