@@ -6,6 +6,8 @@ use crate::release::{Releases, between, since, until};
 
 /// A label jumps over any reducible cycle, not only over those around the branch.
 pub const LABELS_SKIP_EVERY_LOOP: Releases = since(22);
+/// An exit that lanes reach in different iterations is also a join.
+pub const EXITS_ARE_JOINS: Releases = since(24);
 /// The users of every source are marked before the worklist starts.
 pub const SOURCES_SPREAD_FIRST: Releases = until(22);
 /// A cycle lists its own blocks in preorder and then its children's, not in order of discovery.

@@ -218,7 +218,12 @@ mod tests {
             let graph = random::graph(seed);
             let shape =
                 Shape::new(&graph, MemberOrder::Discovery, &AtomicBool::new(false)).unwrap();
-            let rules = Rules { sound: seed % 3 == 0, labels_skip_every_loop: seed % 3 < 2 };
+            let age = seed / 4 % 4;
+            let rules = Rules {
+                sound: age == 0,
+                exits_are_joins: age < 2,
+                labels_skip_every_loop: age < 3,
+            };
             let mut rng = fastrand::Rng::with_seed(seed);
             let mut branches: Vec<_> = graph.blocks().collect();
             rng.shuffle(&mut branches);

@@ -174,7 +174,7 @@ impl<'a> Labels<'a> {
                 continue;
             }
             self.add_exit(target);
-            if self.rules.sound {
+            if self.rules.exits_are_joins {
                 self.add_join(target, Some(Repair::JoinAtExit));
             }
         }

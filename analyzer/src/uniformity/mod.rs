@@ -88,6 +88,7 @@ pub(crate) enum Repair {
 struct Rules {
     sound: bool,
     labels_skip_every_loop: bool,
+    exits_are_joins: bool,
 }
 
 impl Uniformity {

@@ -23,8 +23,11 @@ pub fn run(
     cancel: &AtomicBool,
 ) -> Result<Uniformity> {
     let sound = dialect.sound;
-    let rules =
-        Rules { sound, labels_skip_every_loop: dialect.has(changes::LABELS_SKIP_EVERY_LOOP) };
+    let rules = Rules {
+        sound,
+        labels_skip_every_loop: dialect.has(changes::LABELS_SKIP_EVERY_LOOP),
+        exits_are_joins: dialect.has(changes::EXITS_ARE_JOINS),
+    };
     let flow = shape.map(|shape| {
         let matters = |block| {
             function.phis_of(block).any(|phi| join_rule(function, shape, sound, phi).is_some())

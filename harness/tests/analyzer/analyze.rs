@@ -101,6 +101,12 @@ fn against_llvm_names_the_rule_responsible() {
 }
 
 #[test]
+fn release_24_has_repaired_hole_a() {
+    analyze("exit-phi-constants.ll --against-llvm 23").exits(0).prints("hole A");
+    analyze("exit-phi-constants.ll --against-llvm 24").exits(0).prints("LLVM 24 agrees");
+}
+
+#[test]
 fn against_llvm_lists_both_directions_and_says_when_there_are_none() {
     analyze("wrongly-divergent-intrinsics.ll --against-llvm 22")
         .exits(0)
