@@ -22,6 +22,14 @@ fn changed_text_gets_a_word_diff() {
 }
 
 #[test]
+fn words_gained_after_a_short_first_word_are_a_change_and_no_move() {
+    let checks = "CHECK: entry:\nCHECK-NEXT: br label [[NEXT:%.*]]\nCHECK: ret\n";
+    let input = "entry:\nbr i1 false, label %side, label %main\nret\nbr label %end\n";
+    let failures = causes(checks, input, &[], &[(2, "text-changed")]);
+    assert_eq!(failures[0]["changes"], json!([{ "expected": "", "actual": "i1 false," }]));
+}
+
+#[test]
 fn uses_of_a_lost_variable_and_displaced_lines_are_knock_ons() {
     let checks = "CHECK: entry:\nCHECK-NEXT: [[P:%.*]] = alloca double\nCHECK-NEXT: call void @first()\n\
                   CHECK-NEXT: store i8 0, ptr [[P]]\nCHECK-NEXT: ret i32 0\n";

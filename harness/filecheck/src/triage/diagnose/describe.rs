@@ -38,6 +38,10 @@ impl Examiner<'_> {
                 Fault { note, ..self.quoting(index, Cause::LineMissing, *found) }
             }
             (.., &Fate::Misplaced { meant, taken }) => self.misplaced_label(index, meant, taken),
+            // So general a pattern as `br label [[NEXT:.*]]` matches elsewhere by chance.
+            (.., Fate::Near(near)) if self.is_pinned(index) && near.only_gains_words() => {
+                self.changed(index, near)
+            }
             (.., fate) => match (self.match_elsewhere(index), fate) {
                 (Some((found, None)), _) => {
                     elsewhere = Some(found);
@@ -69,6 +73,10 @@ impl Examiner<'_> {
             prefix,
             ..Fault::new(Some(self.line_of(index)), cause, Excerpt::new(source, text, marks))
         }
+    }
+
+    fn is_pinned(&self, index: usize) -> bool {
+        self.run.checks[self.placements[index].directive].kind.is_relative()
     }
 
     fn quoting(&self, index: usize, cause: Cause, found: Span) -> Fault {
@@ -228,7 +236,7 @@ impl Examiner<'_> {
     fn repair(&mut self, index: usize, near: &Comparison) -> Result<Vec<Edit>, &'static str> {
         let id = self.placements[index].directive;
         let edits = repair::edits(self.run, id, near)?;
-        if self.run.checks[id].kind.is_relative() {
+        if self.is_pinned(index) {
             return Ok(edits);
         }
         for rival in self.free_lines(index, id).iter().filter(|rival| rival.line != near.line) {

@@ -34,6 +34,12 @@ enum Step {
     Insert,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Edits {
+    Any,
+    Insertions,
+}
+
 /// Compares patterns with lines, and keeps its tables between comparisons.
 #[derive(Default)]
 pub(crate) struct Comparer {
@@ -52,13 +58,28 @@ struct Line<'a> {
 impl Comparer {
     /// Compares a template with the text in `line`, which holds no newline.
     pub fn compare(&mut self, template: &Template, input: &[u8], line: Span) -> Option<Comparison> {
-        let (rows, width) = (template.tokens.len() + 1, line.len() + 1);
-        if rows * width > MOST_CELLS {
+        if (template.tokens.len() + 1) * (line.len() + 1) > MOST_CELLS {
             return None;
         }
         let folded = template.ignore_case.then(|| input[line.range()].to_ascii_lowercase());
         let text = folded.as_deref().unwrap_or(&input[line.range()]);
         let text = Line::new(text, template.ignore_case);
+        let cheapest = self.edit(template, &text, line, Edits::Any)?;
+        // Dropping the first word is cheap, but the wrong story if the line has every word.
+        let whole =
+            cheapest.loses_start().then(|| self.edit(template, &text, line, Edits::Insertions));
+        let parts = whole.flatten().map_or(cheapest.parts, |whole| whole.parts);
+        Some(Comparison { parts, ..cheapest })
+    }
+
+    fn edit(
+        &mut self,
+        template: &Template,
+        text: &Line,
+        line: Span,
+        edits: Edits,
+    ) -> Option<Comparison> {
+        let (rows, width) = (template.tokens.len() + 1, line.len() + 1);
         self.cells.clear();
         self.cells.resize(rows * width, Cell { cost: UNREACHED, from: 0, step: Step::Start });
 
@@ -70,7 +91,10 @@ impl Comparer {
             if index > 0 || template.full_line {
                 text.insert(above);
             }
-            text.advance(token, index == 0, above, row, &mut self.machine);
+            text.keep(token, index == 0, above, row, &mut self.machine);
+            if edits == Edits::Any {
+                text.change(token, index == 0, above, row);
+            }
         }
         let last = &mut self.cells[(rows - 1) * width..];
         let end = if template.full_line {
@@ -150,8 +174,8 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Fills the row after a token from the row before it.
-    fn advance(
+    /// Fills the row after a token from the row before it, where the line has that token.
+    fn keep(
         &self,
         token: &Token,
         first: bool,
@@ -159,23 +183,28 @@ impl<'a> Line<'a> {
         row: &mut [Cell],
         machine: &mut Machine,
     ) {
-        let mismatch = token.weight * 9 / 10;
         match &token.kind {
             &TokenKind::Text { text, open_left, open_right } => {
                 self.agree(text, (open_left, open_right), above, row);
-                self.replace(text, token.weight, open_left, above, row);
             }
-            TokenKind::Value { text, .. } => {
-                self.agree(text, (true, true), above, row);
-                self.absorb_name(first, mismatch, Step::Differ, above, row);
-            }
+            TokenKind::Value { text, .. } => self.agree(text, (true, true), above, row),
             TokenKind::Hole { regex: Some(regex), .. } => {
-                self.absorb_regex(regex, above, row, machine);
-                self.absorb_name(first, mismatch, Step::Differ, above, row);
+                self.absorb_regex(regex, above, row, machine)
             }
             TokenKind::Hole { regex: None, .. } => {
                 self.absorb_name(first, 0, Step::Agree, above, row)
             }
+        }
+    }
+
+    /// The same where the line has something else, or nothing.
+    fn change(&self, token: &Token, first: bool, above: &[Cell], row: &mut [Cell]) {
+        match &token.kind {
+            &TokenKind::Text { text, open_left, .. } => {
+                self.replace(text, token.weight, open_left, above, row)
+            }
+            TokenKind::Hole { regex: None, .. } => {}
+            _ => self.absorb_name(first, token.weight * 9 / 10, Step::Differ, above, row),
         }
         for (column, (before, cell)) in above.iter().zip(row).enumerate() {
             relax(cell, before.cost + token.weight, column, Step::Differ);

@@ -82,6 +82,11 @@ impl Comparison {
         agreed.map_or(self.covered().end, |part| part.actual.end)
     }
 
+    /// Whether the line has all of the pattern in order, with other words between.
+    pub fn only_gains_words(&self) -> bool {
+        self.differences().all(|part| part.written.is_empty())
+    }
+
     /// Whether the line lacks the words that the pattern starts with.
     pub fn loses_start(&self) -> bool {
         self.parts.first().is_some_and(|part| part.differs && part.actual.is_empty())
