@@ -1,5 +1,6 @@
 //! The real binary: its command line, its streams, and files as people save them.
 
+use std::io::Seek;
 use std::process::{Command, Stdio};
 
 use crate::support::{BINARY, Finish, Finished, Scratch, corpus, wavelit};
@@ -30,6 +31,16 @@ fn a_wrong_option_is_named() {
         .reports("Did you mean '--check-prefix=A'?");
     check(&["--input-file"], "CHECK: a\n", "a\n").exits(1).reports("requires a value");
     check(&["second"], "CHECK: a\n", "a\n").exits(1).reports("Too many positional arguments");
+}
+
+#[test]
+fn a_malformed_check_file_is_reported_without_reading_the_input() {
+    let scratch = Scratch::new();
+    let mut input = std::fs::File::open(scratch.write("input", "a\n")).unwrap();
+    let mut command = wavelit(["filecheck"]);
+    command.arg(scratch.write("check", "CHECK: {{(}}\n")).stdin(input.try_clone().unwrap());
+    assert_eq!(command.output().unwrap().status.code(), Some(2));
+    assert_eq!(input.stream_position().unwrap(), 0);
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub struct Command<'a> {
     cancel: &'a AtomicBool,
     colour: bool,
     keep_run: bool,
+    keep_unparsed: bool,
 }
 
 /// How a [`Command`] ended.
@@ -63,7 +64,7 @@ pub struct Outcome {
     pub run: Option<CheckRun>,
     /// Why matching never began.
     obstacles: Vec<Failure>,
-    /// With [`Command::keep_run`], what was wrong with the check file, and the input.
+    /// If it was asked for, what was wrong with the check file, and the input.
     pub(crate) unparsed: Option<Box<(ParseError, Vec<u8>)>>,
 }
 
@@ -96,6 +97,7 @@ impl<'a> Command<'a> {
             cancel: &NEVER,
             colour: false,
             keep_run: false,
+            keep_unparsed: false,
         }
     }
 
@@ -122,6 +124,12 @@ impl<'a> Command<'a> {
     /// Whether to return the [`CheckRun`] of a pass, which holds on to the whole input.
     pub fn keep_run(self, keep_run: bool) -> Self {
         Self { keep_run, ..self }
+    }
+
+    /// Whether to read the input even if the check file is malformed. Not a stable interface.
+    #[doc(hidden)]
+    pub fn keep_unparsed(self, keep_unparsed: bool) -> Self {
+        Self { keep_unparsed, ..self }
     }
 
     /// Reads the files, matches, and prints what LLVM's FileCheck prints.
@@ -255,7 +263,8 @@ impl Call<'_, '_> {
         let status =
             if error.has_class(ErrorClass::StrayBracket) { EXIT_MISMATCH } else { EXIT_ERROR };
         let outcome = Outcome::without_run(status, error.failures());
-        let input = self.command.keep_run.then(|| self.try_to_read(arguments.input_path()).1.ok());
+        let input =
+            self.command.keep_unparsed.then(|| self.try_to_read(arguments.input_path()).1.ok());
         Outcome { unparsed: input.flatten().map(|input| Box::new((error, input))), ..outcome }
     }
 

@@ -22,7 +22,8 @@ impl Tool for FileCheck {
             .program(&call.argv[0])
             .environment_options(call.env.get("FILECHECK_OPTS"))
             .cancel(call.cancel)
-            .keep_run(self.keeps_runs);
+            .keep_run(self.keeps_runs)
+            .keep_unparsed(self.keeps_runs);
         let outcome = command.run(&mut Streams(call)).map_err(|_| Stop::Cancelled)?;
         if outcome.refused() {
             let mut failures = outcome.failures().into_iter();
