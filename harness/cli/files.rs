@@ -2,13 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-
-/// No file this large is read, and a stream, which may be endless, is read no further.
-const SIZE_LIMIT: u64 = 2 << 30;
+use wavelit_shell::INPUT_LIMIT;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -19,39 +17,17 @@ pub fn variable(name: &str) -> Option<OsString> {
 
 /// A file's bytes. Past the limit, the error is [`io::ErrorKind::FileTooLarge`].
 pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    read_within_limit(&file, file.metadata()?.len())
+    wavelit_shell::read_file(path.as_ref(), INPUT_LIMIT)
 }
 
 pub fn read_stdin() -> io::Result<Vec<u8>> {
-    read_within_limit(io::stdin(), 0)
+    wavelit_shell::read_within(io::stdin(), 0, INPUT_LIMIT)
 }
 
-fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if expected_size < SIZE_LIMIT {
-        bytes.try_reserve_exact(expected_size as usize)?;
-        if reader.take(SIZE_LIMIT).read_to_end(&mut bytes)? < SIZE_LIMIT as usize {
-            return Ok(bytes);
-        }
-    }
-    let message = format!("larger than the limit of {} GiB", SIZE_LIMIT >> 30);
-    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
-}
-
-/// A text file's bytes, less any byte-order mark.
-pub fn read_text(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let name = path.display();
-    let mut bytes = read(path).with_context(|| format!("cannot read {name}"))?;
-    let is_utf16 = matches!(
-        bytes[..],
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..]
-    );
-    ensure!(!is_utf16, "{name}:1: the file is UTF-16; save it as UTF-8");
-    if bytes.starts_with(b"\xef\xbb\xbf") {
-        bytes.drain(..3);
-    }
-    Ok(bytes)
+/// A file's text, however it was saved.
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    let bytes = read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    wavelit_lit::decode(bytes).with_context(|| format!("{}:1", path.display()))
 }
 
 /// Makes the folder of a file that will be written, and checks that the file could be there.

@@ -7,6 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 
+use crate::files;
+use crate::launcher::SCRIPT;
+
 /// Each name that the binary answers to, with the subcommand that it then runs.
 pub const ALIASES: [(&str, &str); 6] = [
     ("FileCheck", "filecheck"),
@@ -17,18 +20,8 @@ pub const ALIASES: [(&str, &str); 6] = [
     ("split-file", "split-file"),
 ];
 
-/// LLVM's CMake files start `LLVM_EXTERNAL_LIT` through Python, so that has to name a script.
+/// For `LLVM_EXTERNAL_LIT` where Python cannot start the binary itself, as if it is not stripped.
 const LAUNCHER_NAME: &str = "llvm-lit.py";
-
-const LAUNCHER: &str = r#""""Starts the llvm-lit beside this file. For CMake's LLVM_EXTERNAL_LIT."""
-
-import os
-import sys
-
-lit = os.path.join(os.path.dirname(os.path.abspath(__file__)), "llvm-lit")
-os.environ.setdefault("WAVELIT_PYTHON", sys.executable)
-os.execv(lit, [lit, *sys.argv[1:]])
-"#;
 
 /// Make FileCheck, lit, llvm-lit, not, count and split-file links to this binary
 ///
@@ -46,7 +39,8 @@ pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
     let links = ALIASES.map(|(name, _)| folder.join(name));
     let is_ours = |link: &PathBuf| fs::canonicalize(link).is_ok_and(|target| target == binary);
     let launcher = folder.join(LAUNCHER_NAME);
-    let has_launcher = fs::read(&launcher).is_ok_and(|text| text == LAUNCHER.as_bytes());
+    let has_launcher =
+        launcher.is_file() && files::read_text(&launcher).is_ok_and(|text| text == SCRIPT);
     let taken: Vec<_> = links
         .iter()
         .filter(|link| !is_ours(link))
@@ -67,7 +61,7 @@ pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
     }
     if !has_launcher {
         File::create_new(&launcher)
-            .and_then(|mut file| file.write_all(LAUNCHER.as_bytes()))
+            .and_then(|mut file| file.write_all(SCRIPT.as_bytes()))
             .with_context(|| format!("cannot create {}", launcher.display()))?;
     }
     crate::print(format!("{} starts llvm-lit from Python\n", launcher.display()))?;

@@ -6,6 +6,7 @@ mod filecheck;
 mod files;
 mod gate;
 mod helpers;
+mod launcher;
 mod links;
 mod run;
 mod source_error;
@@ -18,15 +19,13 @@ use std::process::ExitCode;
 use std::thread;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use wavelit_lit::STACK_SIZE;
 
 /// The exit status for bad usage and for anything that kept a command from doing its job.
 const EXIT_ERROR: u8 = 2;
 
 /// What a shell reports for a program that a closed pipe has ended.
 const EXIT_BROKEN_PIPE: u8 = 141;
-
-/// The parsers' nesting limits assume this much, whatever `ulimit -s` says.
-const STACK_SIZE: usize = 16 << 20;
 
 /// LLVM's lit and FileCheck as one fast binary, with a GPU uniformity analyzer.
 #[derive(Parser)]

@@ -4,7 +4,7 @@ mod command_line;
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -95,14 +95,11 @@ impl Tool for AnalyzerTool {
         let job = self.job(call.argv).map_err(Stop::Refused)?;
         let name = &job.options.source_name;
         let read = match job.input {
-            Some(path) => files::read(call.resolve(path)),
+            Some(path) => call.read_file(path.as_ref()),
             None => call.read_stdin(),
         };
         let source = match read {
             Ok(source) => source,
-            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
-                return Err(Stop::Refused(format!("{name} is {error}")));
-            }
             Err(error) => {
                 return Ok(fail(
                     call,

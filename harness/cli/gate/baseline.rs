@@ -89,11 +89,10 @@ impl Baseline {
             ensure!(may_be_new, "there is no baseline {name}: record one with --update-baseline");
             return Ok(Self::default());
         }
-        let bytes = files::read_text(path)?;
-        if may_be_new && bytes.trim_ascii().is_empty() {
+        let text = files::read_text(path)?;
+        if may_be_new && text.trim_ascii().is_empty() {
             return Ok(Self::default());
         }
-        let text = String::from_utf8_lossy(&bytes);
         Self::parse(&text).map_err(|(line, problem)| anyhow!("{name}:{line}: {problem}"))
     }
 

@@ -22,6 +22,9 @@ pub struct Signature {
 impl Signature {
     pub fn new(failure: &Failure, mismatches: &[Mismatch]) -> Self {
         let kind = match failure.exit {
+            Exit::Status(_) if let Some(name) = missing_in_bash(failure) => {
+                format!("{name} not started")
+            }
             Exit::Status(status) => format!("exit {status}"),
             Exit::Signal(signal) => format!("signal {signal}"),
             Exit::NotStarted => "not started".to_owned(),
@@ -73,6 +76,15 @@ impl fmt::Display for Signature {
         }
         self.directives.iter().try_for_each(|directive| write!(formatter, " at {directive}"))
     }
+}
+
+/// The program that bash did not find. Its exit status is that of a later command in the pipeline.
+fn missing_in_bash(failure: &Failure) -> Option<&str> {
+    failure.output.lines().filter(|_| failure.program == "bash").find_map(|line| {
+        let (_, complaint) = line.split_once(".sh: line ")?.1.split_once(": ")?;
+        let endings = [": command not found", ": No such file or directory"];
+        endings.iter().find_map(|ending| complaint.strip_suffix(ending))?.rsplit('/').next()
+    })
 }
 
 /// One line with single blanks, so that neither indentation nor an editor changes it.

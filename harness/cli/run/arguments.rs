@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use bstr::ByteSlice;
 
 /// How deeply argument files may name further ones.
 const NESTING_LIMIT: usize = 16;
@@ -28,7 +27,7 @@ fn add_argument(expanded: &mut Vec<OsString>, word: OsString, depth: usize) -> a
     }
     let text = crate::files::read_text(Path::new(file))?;
     let mut lines = text.lines().filter(|line| !line.is_empty());
-    lines.try_for_each(|line| add_argument(expanded, line.to_os_str_lossy().into(), depth + 1))
+    lines.try_for_each(|line| add_argument(expanded, line.into(), depth + 1))
 }
 
 fn arguments_from_environment() -> anyhow::Result<Vec<OsString>> {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{env, thread};
@@ -38,6 +38,10 @@ pub struct CommonOptions {
     #[arg(short = 'j', long = "workers", aliases = ["threads", "jobs"], value_name = "N", env = "LIT_MAX_WORKERS")]
     workers: Option<NonZeroUsize>,
 
+    /// Run tests that are named by their sources as this build tree configures them
+    #[arg(long, value_name = "DIR")]
+    build: Option<PathBuf>,
+
     /// Set a parameter for the configuration files
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
     pub params: Vec<String>,
@@ -54,7 +58,7 @@ pub struct CommonOptions {
     #[arg(long)]
     real_helpers: bool,
 
-    /// Keep temporary files here, for suites that have no build folder
+    /// Run tests and keep their files here, for suites that have no build folder
     #[arg(long, value_name = "DIR")]
     exec_root: Option<PathBuf>,
 
@@ -111,12 +115,9 @@ impl SuiteOptions {
             Some(release) => Some(release),
             None => release_from(env::var_os("WAVELIT_LLVM")).context("WAVELIT_LLVM")?,
         };
-        if let Some(folder) = &self.tools {
-            let real = folder.canonicalize().ok().filter(|real| real.is_dir());
-            options.tools = Some(
-                real.with_context(|| format!("--tools: {} is not a folder", folder.display()))?,
-            );
-        }
+        options.tools = self.tools.as_deref().map(real_folder).transpose().context("--tools")?;
+        let build = common.build.as_deref().map(real_folder).transpose().context("--build")?;
+        options.build = build.or_else(|| own_build(&options.cwd));
         let split = |param: &String| {
             let (name, value) = param.split_once('=').unwrap_or((param, ""));
             (name.to_owned(), value.to_owned())
@@ -131,6 +132,20 @@ impl SuiteOptions {
         options.gtest_shards = Some(*CORES);
         Ok(options)
     }
+}
+
+fn real_folder(path: &Path) -> anyhow::Result<PathBuf> {
+    let real = path.canonicalize().ok().filter(|real| real.is_dir());
+    real.with_context(|| format!("{} is not a folder", path.display()))
+}
+
+/// The build tree around the link `llvm-lit`, or else around the current folder. CMake's targets
+/// such as `check-llvm-analysis` name source folders, and count on `llvm-lit` to know their build.
+fn own_build(cwd: &Path) -> Option<PathBuf> {
+    let link = Some(cwd.join(env::args_os().next()?)).filter(|link| link.ends_with("llvm-lit"))?;
+    let folder = link.parent()?.canonicalize().ok()?;
+    let mut folders = folder.ancestors().chain(cwd.ancestors());
+    folders.find(|folder| folder.join("CMakeCache.txt").exists()).map(Path::to_owned)
 }
 
 fn release_from(setting: Option<OsString>) -> anyhow::Result<Option<u32>> {

@@ -100,6 +100,9 @@ struct Flags {
     /// List the tests that failed as expected
     #[arg(long)]
     show_xfail: bool,
+    /// Debian's lit needs this to list the tests that passed unexpectedly
+    #[arg(long, hide = true)]
+    show_xpass: bool,
 }
 
 impl Default for Verbosity {
@@ -193,6 +196,7 @@ impl FromArgMatches for Verbosity {
             (flags.show_pass, Code::Pass),
             (flags.show_flakypass, Code::FlakyPass),
             (flags.show_xfail, Code::XFail),
+            (flags.show_xpass, Code::XPass),
         ];
         self.listed.extend(shown.iter().filter(|(is_shown, _)| *is_shown).map(|(_, code)| code));
         (self.relative_paths, self.debug) = (flags.relative_paths, flags.debug);

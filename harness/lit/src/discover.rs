@@ -186,12 +186,13 @@ impl Finder<'_> {
             return Ok(place.clone());
         }
         let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        if real != folder {
-            let place = self.suite(&real)?;
+        let files = self.files(folder, None)?;
+        let configured = self.loader.site(&real, &files)?.unwrap_or(real);
+        if configured != folder {
+            let place = self.suite(&configured)?;
             self.suites.insert(folder.to_owned(), place.clone());
             return Ok(place);
         }
-        let files = self.files(folder, None)?;
         // A wavelit.toml at the top of a checkout applies to the checkout's tests.
         let mut above = Vec::new();
         for ancestor in folder.ancestors().skip(1).take_while(|_| !files.name_suite()) {

@@ -47,6 +47,7 @@ pub use history::{History, Previous, SaveError};
 pub use options::Options;
 pub use pattern::{Pattern, PatternError};
 pub use result::{Code, Exit, Failure, Mismatch, Outcome, OutputLine, TestResult, Transcript};
-pub use schedule::{Event, Halt, Schedule, StartError};
+pub use schedule::{Event, Halt, STACK_SIZE, Schedule};
 pub use script::{Condition, RunLine, Script, ScriptError};
 pub use test::{Suite, Test};
+pub use text::decode;

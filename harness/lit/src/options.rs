@@ -19,11 +19,13 @@ pub struct Options {
     pub path: Vec<PathBuf>,
     /// The folder with LLVM's real tools. With it, no bundled tool stands in.
     pub tools: Option<PathBuf>,
+    /// The build tree whose site configurations apply to tests that are named by their sources.
+    pub build: Option<PathBuf>,
     /// The release for the bundled tools, whatever a suite says.
     pub release: Option<u32>,
     /// What the names of lit's configuration files start with.
     pub config_prefix: String,
-    /// Where suites with no folder of their own to run in keep their temporary files.
+    /// Where tests run that would otherwise do so in a temporary folder, or among their sources.
     pub exec_root: Option<PathBuf>,
     /// The time limit for each test, whatever a suite says. Zero is no limit.
     pub timeout: Option<Duration>,
@@ -63,6 +65,7 @@ impl Options {
             params: Vec::new(),
             path: Vec::new(),
             tools: None,
+            build: None,
             release: None,
             config_prefix: "lit".to_owned(),
             exec_root: None,

@@ -1,48 +1,45 @@
 //! Reads the text files that users write, and suggests a known word for a misspelt one.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 /// The largest test file that is read.
 pub(crate) const TEST_SIZE_LIMIT: u64 = 1 << 30;
 
 /// The largest configuration file that is read natively.
-pub(crate) const CONFIG_SIZE_LIMIT: u64 = 16 << 20;
+const CONFIG_SIZE_LIMIT: u64 = 16 << 20;
 
-/// Reads a regular file of at most `limit` bytes.
+/// Reads a regular file of less than `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     // Opening a named pipe would wait for a writer, so look first.
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
+    if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > limit {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} MiB",
-            limit >> 20
-        )));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    wavelit_shell::read_file(path, limit)
 }
 
-/// Reads a configuration file. A line that is not UTF-8 is taken to be Latin-1.
 pub(crate) fn read_config(path: &Path) -> io::Result<String> {
-    let bytes = read(path, CONFIG_SIZE_LIMIT)?;
+    decode(read(path, CONFIG_SIZE_LIMIT)?)
+}
+
+/// The text of a file as people save it, less any byte order mark.
+///
+/// A line that is not UTF-8 is taken to be Latin-1. UTF-16 is refused by name.
+pub fn decode(mut bytes: Vec<u8>) -> io::Result<String> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
     if is_utf16(&bytes) {
         return Err(io::Error::other(UTF16_REFUSAL));
+    } else if bytes.starts_with(MARK) {
+        bytes.drain(..MARK.len());
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let mut text = String::with_capacity(bytes.len());
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-        match str::from_utf8(line) {
-            Ok(line) => text.push_str(line),
-            Err(_) => text.extend(line.iter().map(|&byte| char::from(byte))),
-        }
-    }
-    Ok(text)
+    String::from_utf8(bytes).or_else(|error| {
+        let lines = error.as_bytes().split_inclusive(|&byte| byte == b'\n');
+        let decode_line = |line: &[u8]| match str::from_utf8(line) {
+            Ok(line) => line.to_owned(),
+            Err(_) => line.iter().map(|&byte| char::from(byte)).collect(),
+        };
+        Ok(lines.map(decode_line).collect())
+    })
 }
 
 pub(crate) const UTF16_REFUSAL: &str = "the file is UTF-16; save it as UTF-8";

@@ -9,9 +9,6 @@ use bstr::ByteSlice;
 /// How much of one stream of one command is kept. Past it, the middle is dropped.
 pub const CAPTURE_LIMIT: usize = 2 << 20;
 
-/// How much an in-process tool may read from, or write to, a pipe. Past it, there is no verdict.
-pub const PIPE_LIMIT: usize = 512 << 20;
-
 const HALF: usize = CAPTURE_LIMIT / 2;
 
 /// The beginning and the end of what a command wrote to one stream.
@@ -60,9 +57,4 @@ impl fmt::Debug for Captured {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.bytes().as_bstr().fmt(formatter)
     }
-}
-
-/// Why a command that passed [`PIPE_LIMIT`] has no verdict.
-pub(crate) fn pipe_limit_message() -> String {
-    format!("an in-process tool's input or output passed the limit of {} MiB", PIPE_LIMIT >> 20)
 }

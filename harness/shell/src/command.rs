@@ -267,6 +267,12 @@ impl<'a, 'b> Planner<'a, 'b> {
         let program = || self.find_program(&argv[0]).map(Runner::Program);
         let tools = self.shell.tools;
         let added = tool_name(&argv[0]).and_then(|name| tools.find(name));
+        // A path that leads to no program fails under lit, whatever its last part is.
+        if argv[0].as_encoded_bytes().starts_with(b"/")
+            && !platform::is_executable(argv[0].as_ref())
+        {
+            return program().unwrap_or(Runner::Missing);
+        }
         let helper = || helpers::find(self.helper_name().filter(|_| tools.helpers)?);
         let (tool, execution) = match (added, added.is_none().then(helper).flatten()) {
             (Some(tool), _) => (tool, Execution::InProcess),

@@ -1,8 +1,7 @@
 //! Turns a word into arguments: globs, and lit's `%{readfile:PATH}`.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -11,6 +10,7 @@ use glob::{MatchOptions, Pattern};
 use crate::lex::Word;
 use crate::platform::{self, os_string};
 use crate::protect::decode;
+use crate::read_file;
 
 /// Begins the one substitution that is made as a line runs.
 pub(crate) const READFILE: &str = "%{readfile:";
@@ -93,17 +93,13 @@ fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, String> {
     {
         expanded.extend_from_slice(before);
         let path = cwd.join(os_string(name.to_vec()));
-        let read = |file: File| file.take(READFILE_LIMIT + 1).read_to_end(&mut expanded);
-        let problem = match File::open(&path).and_then(read) {
-            Ok(size) if size as u64 > READFILE_LIMIT => Some("is too large".to_owned()),
-            Ok(_) => None,
-            Err(_) if !path.exists() => Some("does not exist".to_owned()),
-            Err(error) => Some(format!("is unreadable ({})", platform::describe(&error))),
-        };
-        if let Some(problem) = problem {
-            let path = path.display();
-            return Err(format!("File specified in readfile substitution {problem}: {path}"));
-        }
+        expanded.extend(read_file(&path, READFILE_LIMIT).map_err(|error| {
+            let problem = match path.exists() {
+                true => format!("is unreadable ({})", platform::describe(&error)),
+                false => "does not exist".to_owned(),
+            };
+            format!("File specified in readfile substitution {problem}: {}", path.display())
+        })?);
         rest = after;
     }
     expanded.extend_from_slice(rest);

@@ -5,6 +5,7 @@
 compile_error!("wavelit's shell needs a Unix system: this module is the one to port");
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
@@ -14,6 +15,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Rlimit, Signal, WaitId, WaitIdOptions};
 
@@ -97,7 +99,7 @@ impl Limits {
         let limits = self.clone();
         let impose = move || {
             if let Some(mask) = limits.umask {
-                process::umask(rustix::fs::Mode::from_raw_mode(mask.into()));
+                process::umask(Mode::from_raw_mode(mask.into()));
             }
             for &(resource, limit) in &limits.resources {
                 process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
@@ -201,6 +203,12 @@ impl Drop for Group {
 /// A pipe's ends: the one to read, then the one to write.
 pub(crate) fn pipe() -> io::Result<(Handle, Handle)> {
     io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))
+}
+
+/// Opens a file for reading, even a named pipe that has no writer yet.
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
 pub(crate) fn set_nonblocking(handle: &Handle) -> io::Result<()> {

@@ -6,9 +6,9 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::capture::pipe_limit_message;
 use crate::platform::{self, Group, Handle, Waiter};
-use crate::{Captured, Outcome, PIPE_LIMIT, Status};
+use crate::read::{PIPE_LIMIT, too_large};
+use crate::{Captured, Outcome, Status};
 
 /// How soon the cancellation flag is noticed.
 const CANCEL_INTERVAL: Duration = Duration::from_millis(20);
@@ -60,16 +60,20 @@ impl Drain {
         let Some(handle) = &self.handle else { return Ok(()) };
         let buffer = if self.usage == Use::ToolInput { &mut self.whole } else { &mut *scratch };
         buffer.reserve(READ_SIZE);
-        if platform::read(handle, buffer).map_err(system_failure)? == 0 {
-            self.handle = None;
+        match platform::read(handle, buffer) {
+            Ok(0) => self.handle = None,
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => {
+                return Err(system_failure(error));
+            }
+            _ => {}
         }
         self.captured.push(scratch);
         scratch.clear();
         if self.usage == Use::Unread && self.captured.total() > UNREAD_LIMIT {
             self.cut_off();
         }
-        if self.whole.len() > PIPE_LIMIT {
-            return Err(Outcome::Unresolved(pipe_limit_message()));
+        if self.whole.len() as u64 >= PIPE_LIMIT {
+            return Err(overflow());
         }
         Ok(())
     }
@@ -139,19 +143,22 @@ enum Event {
     Pipe(usize),
     Report(usize),
     Feed(usize),
+    Stream,
 }
 
 /// The children of one pipeline, with the pipes that this process holds.
 pub(crate) struct Pump<'a> {
     pub children: Vec<Child>,
     feeds: Vec<Feed>,
+    /// The named pipe or device that a tool is reading.
+    stream: Option<Drain>,
     scratch: Vec<u8>,
     cancel: &'a AtomicBool,
 }
 
 impl<'a> Pump<'a> {
     pub fn new(cancel: &'a AtomicBool) -> Self {
-        Self { children: Vec::new(), feeds: Vec::new(), scratch: Vec::new(), cancel }
+        Self { children: Vec::new(), feeds: Vec::new(), stream: None, scratch: Vec::new(), cancel }
     }
 
     /// Sends `data` into a pipe, without blocking if `handle` does not.
@@ -172,6 +179,17 @@ impl<'a> Pump<'a> {
             self.turn()?;
         }
         Ok(Vec::new())
+    }
+
+    /// All that comes from a named pipe or a device.
+    pub fn read_stream(&mut self, handle: Handle) -> Result<Vec<u8>, Outcome> {
+        self.stream = Some(Drain::new(handle, Use::ToolInput));
+        let mut turned = Ok(());
+        while turned.is_ok() && self.stream.as_ref().is_some_and(|drain| drain.handle.is_some()) {
+            turned = self.turn();
+        }
+        let whole = self.stream.take().map(|drain| drain.whole);
+        turned.map(|()| whole.unwrap_or_default())
     }
 
     /// Notes that nothing will read what the child at `stage` still sends.
@@ -241,6 +259,7 @@ impl<'a> Pump<'a> {
             let drain = match event {
                 Event::Pipe(child) => &mut self.children[child].pipe,
                 Event::Report(child) => &mut self.children[child].report,
+                Event::Stream => &mut self.stream,
                 Event::Feed(feed) => {
                     self.feeds[feed].write();
                     continue;
@@ -274,6 +293,9 @@ impl<'a> Pump<'a> {
                 }
             }
         }
+        if let Some(Drain { handle: Some(handle), .. }) = &self.stream {
+            waiter.readable(handle, Event::Stream);
+        }
         for (index, feed) in self.feeds.iter().enumerate() {
             waiter.writable(&feed.handle, Event::Feed(index));
         }
@@ -302,6 +324,14 @@ impl<'a> Pump<'a> {
         }
         Ok(())
     }
+}
+
+/// The outcome when too much streams into a tool, or out of one.
+pub(crate) fn overflow() -> Outcome {
+    Outcome::Unresolved(format!(
+        "an in-process tool's input or output is {}",
+        too_large(PIPE_LIMIT)
+    ))
 }
 
 /// The outcome when the system denies the shell a pipe, a wait or the like.

@@ -56,7 +56,10 @@ impl<'a> Shell<'a> {
     }
 
     /// Whose rules the lines follow.
-    pub fn dialect(self, dialect: Dialect) -> Self {
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        if dialect == Dialect::Bash {
+            self.state.env.set("PWD", &*self.state.cwd);
+        }
         Self { dialect, ..self }
     }
 

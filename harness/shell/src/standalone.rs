@@ -1,13 +1,15 @@
 //! Runs a tool as a program of its own, on the process's real streams.
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use crate::helpers::{self, not};
-use crate::tool::{self, Streams};
-use crate::{Claim, Dialect, Env, Invocation, Outcome, Tool, platform};
+use crate::tool::{self, Reading, Streams};
+use crate::{
+    Claim, Dialect, Env, INPUT_LIMIT, Invocation, Outcome, Tool, platform, read_file, read_within,
+};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -27,8 +29,7 @@ pub fn run_standalone(tool: &dyn Tool, argv: &[OsString], env: &Env) -> Outcome 
     let mut streams =
         ProcessStreams { stdout: Stream::new(io::stdout()), stderr: Stream::new(io::stderr()) };
     let cancel = AtomicBool::new(false);
-    let mut call =
-        Invocation { argv, cwd: Path::new(""), env, cancel: &cancel, streams: &mut streams };
+    let mut call = Invocation::new(argv, Path::new(""), env, &cancel, &mut streams);
     let result = tool::run_guarded(tool, &mut call);
     streams.stdout.settle();
     streams.stderr.settle();
@@ -59,12 +60,14 @@ struct ProcessStreams {
 
 /// Each stream is flushed when the other is asked for, so that `2>&1` keeps their order.
 impl Streams for ProcessStreams {
-    fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
+    fn read_stdin(&mut self) -> Reading {
         self.stdout.settle();
         self.stderr.settle();
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok(read_within(io::stdin(), 0, INPUT_LIMIT))
+    }
+
+    fn read_file(&mut self, path: &Path) -> Reading {
+        Ok(read_file(path, INPUT_LIMIT))
     }
 
     fn stdout(&mut self) -> &mut dyn Write {

@@ -1,14 +1,15 @@
 //! The standard streams of a tool that runs inside a pipeline: buffers, not pipes.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
+use std::path::Path;
 use std::rc::Rc;
 
-use crate::capture::pipe_limit_message;
 use crate::pump::Pump;
+use crate::read::{PIPE_LIMIT, too_large};
 use crate::redirect::Target;
-use crate::tool::Streams;
-use crate::{Captured, Outcome, PIPE_LIMIT};
+use crate::tool::{Reading, Streams};
+use crate::{Captured, platform, read_within};
 
 /// How much is gathered before it is written to a file.
 const FILE_BUFFER: usize = 64 << 10;
@@ -52,9 +53,9 @@ impl Write for Output {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         match self {
             Self::Buffer { bytes, overflowed } => {
-                *overflowed |= bytes.len() + data.len() > PIPE_LIMIT;
+                *overflowed |= (bytes.len() + data.len()) as u64 >= PIPE_LIMIT;
                 if *overflowed {
-                    return Err(io::Error::other(pipe_limit_message()));
+                    return Err(too_large(PIPE_LIMIT));
                 }
                 bytes.extend_from_slice(data);
             }
@@ -86,29 +87,34 @@ pub(crate) struct PipelineStreams<'a, 'b> {
     /// `None` when it goes where standard output does.
     pub stderr: Option<Output>,
     pub pump: &'a mut Pump<'b>,
-    /// What kept the tool from its input. It overrides whatever the tool makes of that.
-    pub stopped: Option<Outcome>,
+}
+
+impl PipelineStreams<'_, '_> {
+    fn read(&mut self, file: File) -> Reading {
+        match file.metadata() {
+            Ok(found) if found.is_file() || found.is_dir() => {
+                Ok(read_within(file, found.len(), PIPE_LIMIT))
+            }
+            // The writer of a named pipe may be a child that waits for us, or may never come.
+            _ => self.pump.read_stream(file.into()).map(Ok),
+        }
+    }
 }
 
 impl Streams for PipelineStreams<'_, '_> {
-    fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
-        let outcome = match std::mem::replace(&mut self.input, Input::Buffer(Vec::new())) {
-            Input::Buffer(bytes) => return Ok(bytes),
-            Input::File(file) => match read_bounded(file)? {
-                Some(bytes) => return Ok(bytes),
-                None => Outcome::Unresolved(pipe_limit_message()),
-            },
-            Input::Child(stage) => match self.pump.read_output(stage) {
-                Ok(bytes) => return Ok(bytes),
-                Err(outcome) => outcome,
-            },
-        };
-        self.stopped = Some(outcome);
-        Err(io::Error::other("the pipeline was stopped"))
+    fn read_stdin(&mut self) -> Reading {
+        match std::mem::replace(&mut self.input, Input::Buffer(Vec::new())) {
+            Input::Buffer(bytes) => Ok(Ok(bytes)),
+            Input::File(file) => self.read(file),
+            Input::Child(stage) => self.pump.read_output(stage).map(Ok),
+        }
     }
 
-    fn overflow(&mut self) {
-        self.stopped = Some(Outcome::Unresolved(pipe_limit_message()));
+    fn read_file(&mut self, path: &Path) -> Reading {
+        match platform::open_without_waiting(path) {
+            Ok(file) => self.read(file),
+            Err(error) => Ok(Err(error)),
+        }
     }
 
     fn stdout(&mut self) -> &mut dyn Write {
@@ -118,15 +124,4 @@ impl Streams for PipelineStreams<'_, '_> {
     fn stderr(&mut self) -> &mut dyn Write {
         self.stderr.as_mut().unwrap_or(&mut self.stdout)
     }
-}
-
-/// Reads all of a file, unless it passes [`PIPE_LIMIT`].
-pub(crate) fn read_bounded(file: File) -> io::Result<Option<Vec<u8>>> {
-    let size = file.metadata()?.len();
-    if size > PIPE_LIMIT as u64 {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(PIPE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() <= PIPE_LIMIT).then_some(bytes))
 }

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind::{FileTooLarge, OutOfMemory};
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -73,7 +74,6 @@ impl Finished {
 /// One call of a [`Tool`].
 ///
 /// A tool may ignore failed writes: the shell remembers them, and the command cannot succeed.
-#[non_exhaustive]
 pub struct Invocation<'a> {
     /// The command line, beginning with the program's name as it was written.
     pub argv: &'a [OsString],
@@ -83,13 +83,48 @@ pub struct Invocation<'a> {
     pub env: &'a Env,
     /// Set when the test has timed out or the run is interrupted.
     pub cancel: &'a AtomicBool,
-    pub(crate) streams: &'a mut dyn Streams,
+    streams: &'a mut dyn Streams,
+    /// What kept the tool from its input. It overrides whatever the tool makes of that.
+    stopped: Option<Outcome>,
 }
 
-impl Invocation<'_> {
+impl<'a> Invocation<'a> {
+    pub(crate) fn new(
+        argv: &'a [OsString],
+        cwd: &'a Path,
+        env: &'a Env,
+        cancel: &'a AtomicBool,
+        streams: &'a mut dyn Streams,
+    ) -> Self {
+        Self { argv, cwd, env, cancel, streams, stopped: None }
+    }
+
     /// Takes all of standard input. Another tool's output is moved, not copied.
     pub fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
-        self.streams.read_stdin()
+        let read = self.streams.read_stdin();
+        self.settle("standard input".as_ref(), read)
+    }
+
+    /// Takes all of a file that the command line names.
+    pub fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        // This process's own standard input is not the command's.
+        if matches!(path.to_str(), Some("/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0")) {
+            return self.read_stdin();
+        }
+        let read = self.streams.read_file(&self.resolve(path));
+        self.settle(path, read)
+    }
+
+    /// A limit or a cancellation is no failure of the tool's, which `not` would accept.
+    fn settle(&mut self, name: &Path, read: Reading) -> io::Result<Vec<u8>> {
+        self.stopped = Some(match read {
+            Ok(Err(error)) if matches!(error.kind(), FileTooLarge | OutOfMemory) => {
+                Outcome::Unresolved(format!("cannot read {}: {error}", name.display()))
+            }
+            Ok(read) => return read,
+            Err(outcome) => outcome,
+        });
+        Err(io::Error::other("the command was stopped"))
     }
 
     /// Standard output. After `2>&1`, it and standard error are one ordered stream.
@@ -113,11 +148,13 @@ impl Invocation<'_> {
     }
 }
 
-/// The three standard streams of an [`Invocation`].
+/// What a tool has read or why it could not, unless its pipeline was stopped meanwhile.
+pub(crate) type Reading = Result<io::Result<Vec<u8>>, Outcome>;
+
+/// The inputs and outputs of an [`Invocation`].
 pub(crate) trait Streams {
-    fn read_stdin(&mut self) -> io::Result<Vec<u8>>;
-    /// Denies the command a verdict, because its input has passed the limit.
-    fn overflow(&mut self) {}
+    fn read_stdin(&mut self) -> Reading;
+    fn read_file(&mut self, path: &Path) -> Reading;
     fn stdout(&mut self) -> &mut dyn Write;
     fn stderr(&mut self) -> &mut dyn Write;
     fn stderr_is_terminal(&self) -> bool {
@@ -164,6 +201,7 @@ pub(crate) fn run_guarded(tool: &dyn Tool, call: &mut Invocation<'_>) -> Result<
     let result = panic::catch_unwind(AssertUnwindSafe(|| tool.run(call)));
     IN_TOOL.set(was_in_tool);
     match result {
+        Ok(_) if let Some(outcome) = call.stopped.take() => Err(outcome),
         Ok(Ok(finished)) => Ok(finished),
         Ok(Err(Stop::Refused(reason))) => Err(Outcome::Refused(reason)),
         Ok(Err(Stop::Cancelled)) => Err(Outcome::Cancelled),

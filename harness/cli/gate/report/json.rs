@@ -172,15 +172,15 @@ fn read(path: &Path) -> anyhow::Result<Document<'static>> {
         version: u64,
     }
 
-    let (bytes, name) = (files::read_text(path)?, path.display());
+    let (text, name) = (files::read_text(path)?, path.display());
     let damaged =
         |error: serde_json::Error| anyhow!("{name}:{}: not a result file: {error}", error.line());
     // A newer file may not fit these types at all, so its version is read alone.
-    let heading: Heading = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let heading: Heading = serde_json::from_str(&text).map_err(damaged)?;
     let version = heading.wavelit.map_or(VERSION, |details| details.version);
     ensure!(
         version <= VERSION,
         "{name} has version {version}, and this wavelit reads only {VERSION}: upgrade wavelit"
     );
-    serde_json::from_slice(&bytes).map_err(damaged)
+    serde_json::from_str(&text).map_err(damaged)
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::build::Sites;
 use super::probe::{self, Toolchain};
 use super::python::{Base, Python};
 use super::resolve::{self, RELEASE, Resolver};
@@ -72,12 +73,14 @@ pub(crate) struct Loader<'a> {
     python: Python<'a>,
     resolver: Resolver,
     toolchains: FxHashMap<Option<PathBuf>, Rc<Toolchain>>,
+    /// Those of the build tree, once they are needed.
+    sites: Option<Sites>,
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(options: &'a Options, report: &'a mut dyn FnMut(Diagnostic)) -> Self {
         let (python, resolver) = (Python::new(options), Resolver::default());
-        Self { options, report, python, resolver, toolchains: FxHashMap::default() }
+        Self { options, report, python, resolver, toolchains: FxHashMap::default(), sites: None }
     }
 
     pub(crate) fn report(&mut self, severity: Severity, message: String) {
@@ -101,8 +104,28 @@ impl<'a> Loader<'a> {
         Ok(Files { site: find(".site"), suite: find(""), local: find(".local"), toml })
     }
 
-    /// Loads the suite whose root is the real path `folder`. `above` holds the files of the folders above it,
-    /// outermost first, as far as they belong to no other suite.
+    /// The folder of the build tree that configures the suite in the real path `folder`, if any.
+    pub(crate) fn site(
+        &mut self,
+        folder: &Path,
+        files: &Files,
+    ) -> Result<Option<PathBuf>, ConfigError> {
+        let (Some(build), None, Some(file)) = (&self.options.build, &files.site, &files.suite)
+        else {
+            return Ok(None);
+        };
+        match self.sites.get_or_insert_with(|| Sites::find(build)).of(folder)[..] {
+            [] => Ok(None),
+            [site] => Ok(Some(site.to_owned())),
+            ref sites => {
+                let reason = format!("it is built more than once; name one of {sites:?} instead");
+                Err(ConfigError::new(file, reason))
+            }
+        }
+    }
+
+    /// Loads the suite whose root is the real path `folder`. `above` holds the files of the
+    /// folders above it, outermost first, as far as they belong to no other suite.
     pub(crate) fn root(
         &mut self,
         folder: &Path,
@@ -145,6 +168,10 @@ impl<'a> Loader<'a> {
             .or_else(|| all().rev().find_map(|toml| toml.tools.as_ref()))
             .or_else(|| path.find(|folder| probe::holds_real_tools(folder)))
             .cloned();
+        if let (Some(build), None, Some(file)) = (&self.options.build, &tools, &files.suite) {
+            let reason = "has no site configuration for it; --tools DIR needs none";
+            return Err(ConfigError::new(file, format!("the build {} {reason}", build.display())));
+        }
         let toolchain = self.toolchain(tools)?;
         let mut attributes = defaults::llvm(self.options, &toolchain, folder);
         let name = if tree::is_llvm_test_folder(folder) { "LLVM" } else { PLAIN_SUITE_NAME };
@@ -172,10 +199,12 @@ impl<'a> Loader<'a> {
         };
         let exec_root =
             text("test_exec_root").map(Path::new).or((!layer.is_preset).then_some(folder));
+        let source_root = real(text("test_source_root").map_or(folder, Path::new));
+        let is_kept = |root: &PathBuf| *root != source_root || self.options.exec_root.is_none();
         Root {
             name: text("name").unwrap_or_default().to_owned(),
-            source_root: real(text("test_source_root").map_or(folder, Path::new)),
-            exec_root: exec_root.map(real),
+            exec_root: exec_root.map(real).filter(is_kept),
+            source_root,
             layer: Rc::new(layer),
         }
     }

@@ -3,6 +3,7 @@
 //! A [`Loader`] builds each folder's attributes from its parent's. A lit configuration file goes
 //! to the native evaluator in `subset` first, and to real Python only if that refuses it.
 
+mod build;
 mod defaults;
 mod loader;
 mod probe;

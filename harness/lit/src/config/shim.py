@@ -25,6 +25,9 @@ from typing import Any
 # Deeper than any setting that wavelit reads. It also stops at a container that holds itself.
 DEEPEST_VALUE = 8
 
+# Before this release, lit took any value as a replacement, such as a number or None.
+TEXT_REPLACEMENTS_SINCE = 22
+
 NO_LIT = (
     "Python cannot find the lit package: install it (pip install lit), or name the folder that "
     "holds it, such as llvm/utils/lit, in PYTHONPATH"
@@ -164,6 +167,8 @@ class Session:
         }
         if not hasattr(config, "wavelit_bundled_tools"):
             values["wavelit_lit_version"] = self.lit.__versioninfo__[0]
+        if self.lit.__versioninfo__[0] < TEXT_REPLACEMENTS_SINCE:
+            values["substitutions"] = [(name, str(text)) for name, text in config.substitutions]
         for owner in (self.lit_config, config):
             if getattr(owner, "maxIndividualTestTime", 0):
                 values["wavelit_timeout"] = owner.maxIndividualTestTime

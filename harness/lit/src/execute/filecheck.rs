@@ -1,6 +1,5 @@
 //! FileCheck as a tool of the shell, and its failures as part of a test's result.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -43,8 +42,7 @@ struct Streams<'a, 'b>(&'a mut Invocation<'b>);
 
 impl Host for Streams<'_, '_> {
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        // This process's own standard input is not the command's.
-        if path == "/dev/stdin" { self.read_stdin() } else { fs::read(self.0.resolve(path)) }
+        self.0.read_file(path)
     }
 
     fn read_stdin(&mut self) -> io::Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wavelit_shell::{Env, Shell, Toolbox};
@@ -10,7 +11,7 @@ use super::{Engine, Executed, Job, judge};
 use crate::config::Format;
 use crate::googletest::{self, Report};
 use crate::test::Kind;
-use crate::{Exit, Failure, Outcome, TestResult, process};
+use crate::{Exit, Failure, Outcome, TestResult, process, text};
 
 impl Engine {
     pub(super) fn run_executable(&self, job: &Job<'_>) -> TestResult {
@@ -46,13 +47,14 @@ impl Engine {
         }
 
         let mut result = self.run_program(job, &argv, environment);
-        let report = fs::read(&report_file).map(|json| serde_json::from_slice::<Report>(&json));
+        let report = text::read(&report_file, text::TEST_SIZE_LIMIT);
+        let report = report.and_then(|json| Ok(serde_json::from_slice::<Report>(&json)?));
         let _ = fs::remove_file(&report_file);
         match (report, &result.outcome) {
-            (Ok(Ok(report)), _) if !matches!(test.kind, Kind::GoogleTestCase(_)) => {
+            (Ok(report), _) if !matches!(test.kind, Kind::GoogleTestCase(_)) => {
                 return Ok(self.with_cases(result, &report));
             }
-            (Ok(Err(error)), Outcome::Passed) => {
+            (Err(error), Outcome::Passed) if error.kind() != ErrorKind::NotFound => {
                 return Err(format!("the program's JSON report cannot be read: {error}"));
             }
             // It may have exited before it ran anything.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -13,6 +14,7 @@ use crate::control::{Control, TICK};
 use crate::script::{self, Paths};
 use crate::{
     Condition, Config, Outcome, RunLine, Script, ScriptError, Test, TestResult, Tools, Transcript,
+    platform,
 };
 
 /// The folder, within a test's working directory, that holds its `%t`.
@@ -102,7 +104,7 @@ impl Engine {
         };
 
         let mut attempts = 0;
-        let (outcome, record) = loop {
+        let (mut outcome, record) = loop {
             attempts += 1;
             job.control.start_clock(self.timeout(test));
             let shell = Shell::new(toolbox, cwd.clone(), environment.clone(), &job.control.cancel);
@@ -116,6 +118,9 @@ impl Engine {
                 break (outcome, record);
             }
         };
+        if matches!(outcome, Outcome::Passed | Outcome::Failed(_)) && uses_output(&commands) {
+            outcome = full_disk(&cwd.join(OUTPUT)).map_or(outcome, Outcome::Unresolved);
+        }
         let stand_in = kit.stood_in(&record);
         let transcript = Some(Transcript { run_lines, record });
         Ok(TestResult { attempts, allowed_attempts, stand_in, transcript, ..job.result(outcome) })
@@ -145,17 +150,30 @@ impl Engine {
     ) -> Result<Option<File>, String> {
         self.scratch.prepare(environment)?;
         let is_in_sources = job.test.source().parent() == Some(cwd);
-        let uses_output = commands.iter().any(|command| command.contains(OUTPUT));
+        let uses_output = uses_output(commands);
         let folder = if is_in_sources && !uses_output { cwd.to_owned() } else { cwd.join(OUTPUT) };
         fs::create_dir_all(&folder).map_err(|error| {
-            format!(
-                "cannot create {}: {error}; give the suite an exec root that can be written",
-                folder.display()
-            )
+            let cure = if is_in_sources { "; --exec-root DIR runs tests elsewhere" } else { "" };
+            format!("cannot create {}: {error}{cure}", folder.display())
         })?;
         let is_contested = uses_output && self.scratch.is_shared(cwd);
         Ok(if is_contested { lock(job.test.source(), job.control) } else { None })
     }
+}
+
+fn uses_output(commands: &[String]) -> bool {
+    commands.iter().any(|command| command.contains(OUTPUT))
+}
+
+/// Says so if `folder` has no room. A tool may then have failed for that alone, which `not` would
+/// accept, or have left a short file, in which every `CHECK-NOT` holds.
+fn full_disk(folder: &Path) -> Option<String> {
+    // Some file systems that say they are full are not, or not for this user.
+    let probe = || tempfile::tempfile_in(folder)?.write_all(&[1; 1 << 16]);
+    let error = platform::seems_full(folder).then(probe)?.err()?;
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded).then(|| {
+        format!("the disk that holds {} is full, so there is no verdict", folder.display())
+    })
 }
 
 /// The conditions whose value is `wanted`.

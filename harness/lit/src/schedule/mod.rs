@@ -8,10 +8,10 @@
 mod tests;
 
 use std::collections::VecDeque;
-use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{io, mem};
 
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ use crate::{Exit, Failure, Outcome, Runner, Test, TestResult};
 const GRACE: Duration = Duration::from_secs(2);
 
 /// In-process tools parse nested input by recursion, and bound its depth for this much stack.
-const STACK_SIZE: usize = 16 << 20;
+pub const STACK_SIZE: usize = 16 << 20;
 
 /// How many tests run at once, and when to stop early.
 #[derive(Clone, Debug)]
@@ -73,11 +73,6 @@ pub enum Halt {
     MaxTime,
 }
 
-/// No worker could be started.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot start the workers: {0}")]
-pub struct StartError(rayon::ThreadPoolBuildError);
-
 impl Runner {
     /// Runs `tests`, starting them in order, and calls `report` on this thread for each event.
     pub fn run(
@@ -85,7 +80,7 @@ impl Runner {
         tests: &[Arc<Test>],
         schedule: &Schedule,
         report: &mut dyn FnMut(Event),
-    ) -> Result<Option<Halt>, StartError> {
+    ) -> io::Result<Option<Halt>> {
         let run = Arc::new(Run {
             engine: self.engine.clone(),
             schedule: schedule.clone(),
@@ -153,11 +148,12 @@ impl Run {
     }
 
     /// The pool is never joined, so a worker that hangs cannot hold up the run.
-    fn start_workers(self: &Arc<Self>, count: usize) -> Result<(), StartError> {
+    fn start_workers(self: &Arc<Self>, count: usize) -> io::Result<()> {
         if count > 0 {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_SIZE);
             let run = self.clone();
-            pool.build().map_err(StartError)?.spawn_broadcast(move |_| run.work());
+            let failed = |error| io::Error::other(format!("cannot start the workers: {error}"));
+            pool.build().map_err(failed)?.spawn_broadcast(move |_| run.work());
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ mod options;
 mod state;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -19,9 +18,7 @@ pub(crate) use diff::Diff;
 pub(crate) use echo::{Echo, check_echo_streams};
 pub(crate) use state::{PrintEnv, update_env};
 
-use crate::capture::pipe_limit_message;
 use crate::shell::State;
-use crate::streams::read_bounded;
 use crate::{Invocation, platform};
 
 /// A builtin that works on the shell or the file system, given the words after its name.
@@ -47,14 +44,7 @@ pub(crate) fn state_builtin(name: &str) -> Option<StateBuiltin> {
 
 /// Reads the file that an argument names, or standard input for `-`.
 pub(crate) fn read_operand(call: &mut Invocation<'_>, operand: &OsStr) -> io::Result<Vec<u8>> {
-    if operand == "-" || operand == "/dev/stdin" {
-        return call.read_stdin();
-    }
-    let bytes = read_bounded(File::open(call.resolve(operand))?)?;
-    bytes.ok_or_else(|| {
-        call.streams.overflow();
-        io::Error::other(pipe_limit_message())
-    })
+    if operand == "-" { call.read_stdin() } else { call.read_file(operand.as_ref()) }
 }
 
 /// An error about a file, as Python words it.

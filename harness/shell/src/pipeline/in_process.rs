@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::Run;
 use super::stage::Stage;
-use crate::capture::pipe_limit_message;
 use crate::command::Runner;
+use crate::pump::overflow;
 use crate::redirect::{Source, Target};
 use crate::streams::{Input, Output, PipelineStreams};
 use crate::tool::{self, Streams};
@@ -33,11 +33,10 @@ impl Run<'_, '_> {
             stderr: (wiring.stderr != wiring.stdout)
                 .then(|| Output::new(&wiring.stderr, has_reader)),
             pump: &mut self.pump,
-            stopped: None,
         };
         let status = stage.perform(self.shell, &mut streams);
-        let PipelineStreams { stdout, stderr, stopped, .. } = streams;
-        let piped = stage.collect(stdout, stderr, stopped.map_or(status, Err))?;
+        let PipelineStreams { stdout, stderr, .. } = streams;
+        let piped = stage.collect(stdout, stderr, status)?;
         if follows_child {
             self.pump.abandon_output(index - 1);
         }
@@ -57,13 +56,9 @@ impl Stage<'_> {
             (None, Runner::Echo) => &builtins::Echo,
             _ => unreachable!("every other kind of stage has been dealt with"),
         };
-        let mut call = Invocation {
-            argv: self.record.program_argv(),
-            cwd: &shell.state.cwd,
-            env: self.plan.env.as_ref().unwrap_or(&shell.state.env),
-            cancel: shell.cancel,
-            streams,
-        };
+        let env = self.plan.env.as_ref().unwrap_or(&shell.state.env);
+        let argv = self.record.program_argv();
+        let mut call = Invocation::new(argv, &shell.state.cwd, env, shell.cancel, streams);
         let finished = tool::run_guarded(tool, &mut call)?;
         self.record.detail = finished.detail;
         Ok(finished.status)
@@ -82,16 +77,21 @@ impl Stage<'_> {
             let Some(mut output) = output else { continue };
             let _ = output.flush();
             match output {
-                Output::Buffer { overflowed: true, .. } => {
-                    status = Err(Outcome::Unresolved(pipe_limit_message()));
-                }
+                Output::Buffer { overflowed: true, .. } => status = Err(overflow()),
                 Output::Buffer { bytes, .. } => piped = bytes,
                 Output::Report(captured) if *target == Target::Pipe => record.stdout = captured,
                 Output::Report(captured) => record.stderr = captured,
-                Output::File { error: Some(error), .. } => {
-                    let error = platform::describe(&error);
-                    record.stderr.push(format!("error: cannot write: {error}\n").as_bytes());
-                    status = status.map(|_| Status::Exited(1));
+                Output::File { error: Some(error), file, .. } => {
+                    let name = wiring.written.last().map(|path| path.display().to_string());
+                    let (name, error) = (name.unwrap_or_default(), platform::describe(&error));
+                    let message = format!("cannot write '{name}': {error}");
+                    // A test may mean to write to /dev/full. None means to fill the disk.
+                    if file.metadata().is_ok_and(|found| found.is_file()) {
+                        status = Err(Outcome::Unresolved(message));
+                    } else {
+                        record.stderr.push(format!("error: {message}\n").as_bytes());
+                        status = status.map(|_| Status::Exited(1));
+                    }
                 }
                 Output::File { .. } | Output::Null => {}
             }
