@@ -69,7 +69,7 @@ impl Judge {
         if self.path.is_none() {
             return Ok(());
         }
-        self.plain_prefix = scope.plain_prefix(self.baseline.lines.keys().map(String::as_str));
+        self.plain_prefix = scope.plain_prefix(self.baseline.lines.keys().map(String::as_str))?;
         let mut seen = FxHashSet::default();
         if let Some(key) = keys.filter_map(|key| seen.replace(key)).next() {
             bail!(

@@ -35,7 +35,7 @@ pub fn merge(args: MergeArgs) -> anyhow::Result<ExitCode> {
     let parts = args.results.iter().map(|path| Ok((path, json::read_run(path)?)));
     let run = join(parts.collect::<anyhow::Result<_>>()?)?;
     judge.align(&run.scope, run.records.iter().map(|record| record.key().into()))?;
-    let reports = Reports::open(&args.reports)?.listing_failures();
+    let reports = Reports::open(&args.reports, judge.baseline_path())?.listing_failures();
     // The exit status and the reports matter even if nobody reads this.
     let _ = crate::print(terminal::totals(&run, args.results.len()));
     let is_whole = !run.was_halted;

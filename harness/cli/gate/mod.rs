@@ -52,7 +52,7 @@ impl Gate {
     pub fn open(options: &Options) -> anyhow::Result<Self> {
         let sharding = Sharding::new(&options.shards)?;
         let judge = Judge::open(&options.baseline)?;
-        let reports = Reports::open(&options.reports)?;
+        let reports = Reports::open(&options.reports, judge.baseline_path())?;
         let recorder = Recorder::new(reports.wants_every_log());
         let (run, to_retry, flakes) = Default::default();
         let retries = options.retries;

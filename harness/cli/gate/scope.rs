@@ -5,9 +5,11 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::bail;
 use serde::{Deserialize, Serialize};
 use wavelit_lit::{Suite, Test};
 
@@ -87,17 +89,29 @@ impl Scope {
 
     /// What to put before this run's plain keys to get those of a baseline, which may have been
     /// recorded from a folder higher up. That folder is the one in which most of them exist.
-    pub fn plain_prefix<'a>(&self, keys: impl Iterator<Item = &'a str>) -> String {
+    pub fn plain_prefix<'a>(&self, keys: impl Iterator<Item = &'a str>) -> anyhow::Result<String> {
         const SAMPLE_SIZE: usize = 32;
-        let Some(root) = self.plain_root.as_deref().map(Path::new) else { return String::new() };
+        let Some(root) = self.plain_root.as_deref().map(Path::new) else { return Ok("".into()) };
         let mut keys: Vec<_> = keys.filter(|key| is_plain(key)).collect();
         keys.sort_unstable();
         let sample = keys.iter().step_by(keys.len() / SAMPLE_SIZE + 1);
         let missing =
-            |folder: &&Path| sample.clone().filter(|key| !folder.join(key).exists()).count();
-        let anchor = root.ancestors().min_by_key(missing).unwrap_or(root);
+            |folder: &Path| sample.clone().filter(|key| !folder.join(key).exists()).count();
+        let anchor = root.ancestors().min_by_key(|folder| missing(folder)).unwrap_or(root);
+        // To go on would take every entry for that of a deleted test.
+        if !keys.is_empty() && missing(anchor) == sample.len() && root.is_dir() {
+            let nearby = root.ancestors().take(2).flat_map(fs::read_dir).flatten().flatten();
+            if let Some(other) = nearby.map(|entry| entry.path()).find(|it| missing(it) == 0) {
+                bail!(
+                    "the baseline was recorded in {}, and has none of the tests of {}: record \
+                     one from a folder that holds both, or keep one for each",
+                    other.display(),
+                    root.display()
+                );
+            }
+        }
         let below = root.strip_prefix(anchor).unwrap_or(root);
-        below.iter().map(|name| format!("{}/", name.display())).collect()
+        Ok(below.iter().map(|name| format!("{}/", name.display())).collect())
     }
 }
 
@@ -116,6 +130,6 @@ pub fn split_name(name: &str) -> Option<(&str, &str)> {
     Some((&name[..at], &name[at + SEPARATOR.len()..]))
 }
 
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }

@@ -85,7 +85,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let printed = terminal.finish(&summary.render(&args, elapsed));
     if !args.execution.skip_test_time_recording && !args.execution.no_execute {
         for error in history.save() {
-            verbosity.remark(Severity::Warning, &error.to_string());
+            verbosity.remark(Severity::Warning, &error);
         }
     }
     let passed = gate.finish(elapsed, halt.is_some())?;

@@ -115,7 +115,7 @@ impl Selection {
         }
         let mut selected = Vec::with_capacity(tests.len());
         for test in tests {
-            let mut is_selected = !self.filter_failed || history.previous(test).failed;
+            let mut is_selected = !self.filter_failed || history.previous(test).0;
             for (pattern, wanted) in &patterns {
                 is_selected &= pattern.is_match(test.name())? == *wanted;
             }
@@ -132,10 +132,7 @@ impl Selection {
                 let random = RandomState::new();
                 tests.sort_by_cached_key(|test| random.hash_one(test.name()));
             }
-            Order::Smart => tests.sort_by_cached_key(|test| {
-                let previous = history.previous(test);
-                Reverse((previous.failed, previous.elapsed))
-            }),
+            Order::Smart => tests.sort_by_cached_key(|test| Reverse(history.previous(test))),
         }
         tests.truncate(self.max_tests.map_or(usize::MAX, NonZeroUsize::get));
         tests

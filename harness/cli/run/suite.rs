@@ -89,13 +89,13 @@ impl SuiteOptions {
         options: Options,
         verbosity: &Verbosity,
     ) -> anyhow::Result<Loaded> {
-        let tests = wavelit_lit::discover(paths, &options, &mut |diagnostic| {
-            verbosity.remark(diagnostic.severity, &diagnostic.message);
+        let tests = wavelit_lit::discover(paths, &options, &mut |severity, message| {
+            verbosity.remark(severity, message);
         })?;
         if tests.is_empty() {
             bail!("did not discover any tests for the provided paths");
         }
-        let runner = Runner::with_bundled_tools(options, &tests, |release, test| {
+        let runner = Runner::new(options, &tests, |release, test| {
             let tool = AnalyzerTool::new(release).with_context(|| {
                 format!(
                     "{} needs --llvm N for another release, or --tools DIR",

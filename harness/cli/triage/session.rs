@@ -62,9 +62,7 @@ impl Session {
 
     fn run_file(&self, index: usize, file: &Path) -> Trial {
         match self {
-            Self::Suite { tests, runner } => {
-                Trial::of(&runner.inspect_contents(&tests[index], file), file)
-            }
+            Self::Suite { tests, runner } => Trial::of(&runner.inspect(&tests[index], file), file),
             Self::Saved { saved, .. } => saved.check(file),
         }
     }

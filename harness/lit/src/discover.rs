@@ -5,6 +5,7 @@
 //! of a build tree finds the sources.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::fs::{self, FileType};
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -15,35 +16,27 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::{self, Files, Format, Layer, Loader, Root};
 use crate::test::Kind;
-use crate::{Config, ConfigError, Diagnostic, Options, Severity, Suite, Test, googletest};
+use crate::{Config, Options, Severity, Suite, Test, googletest};
 
 const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
 
 /// Why discovery could not be finished.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum DiscoveryError {
-    /// A configuration file cannot be used.
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    /// A path names nothing that can be read.
-    #[error("{}: {reason}", path.display())]
-    Path {
-        /// The path as it was given.
-        path: PathBuf,
-        /// What the system said.
-        reason: io::Error,
-    },
-    /// Nothing that was found can be run, for this reason.
-    #[error("{0}")]
-    Unusable(String),
+#[error("{0}")]
+pub struct DiscoveryError(String);
+
+impl DiscoveryError {
+    /// `reason` is what is wrong with `file` and, where there is one, the cure.
+    pub(crate) fn new(file: &Path, reason: impl Display) -> Self {
+        Self(format!("{}: {reason}", file.display()))
+    }
 }
 
 /// Finds the tests under `paths`, each once, sorted by name. Remarks go to `report`.
 pub fn discover(
     paths: &[PathBuf],
     options: &Options,
-    report: &mut dyn FnMut(Diagnostic),
+    report: &mut dyn FnMut(Severity, &str),
 ) -> Result<Vec<Arc<Test>>, DiscoveryError> {
     let mut finder = Finder {
         options,
@@ -73,7 +66,7 @@ pub fn discover(
         _ => None,
     };
     match tests.iter().map(unusable).reduce(|first, next| next.and(first)) {
-        Some(Some(reason)) => Err(DiscoveryError::Unusable(reason)),
+        Some(Some(reason)) => Err(DiscoveryError(reason)),
         _ => Ok(tests),
     }
 }
@@ -151,7 +144,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     /// The root of the suite that `path` is in, unless it is in a plain folder.
-    fn find_root<'p>(&mut self, path: &'p Path) -> Result<Option<&'p Path>, ConfigError> {
+    fn find_root<'p>(&mut self, path: &'p Path) -> Result<Option<&'p Path>, DiscoveryError> {
         let mut outermost = None;
         for folder in nearest_folder(path).ancestors() {
             let files = self.files(folder, None)?;
@@ -168,7 +161,7 @@ impl Finder<'_> {
         &mut self,
         folder: &Path,
         listing: Option<&Listing>,
-    ) -> Result<Rc<Files>, ConfigError> {
+    ) -> Result<Rc<Files>, DiscoveryError> {
         if let Some(files) = self.files.get(folder) {
             return Ok(files.clone());
         }
@@ -181,7 +174,7 @@ impl Finder<'_> {
     }
 
     /// The top of the source tree of the suite that is configured in `folder`.
-    fn suite(&mut self, folder: &Path) -> Result<Place, ConfigError> {
+    fn suite(&mut self, folder: &Path) -> Result<Place, DiscoveryError> {
         if let Some(place) = self.suites.get(folder) {
             return Ok(place.clone());
         }
@@ -225,7 +218,11 @@ impl Finder<'_> {
     }
 
     /// Applies the configuration files of the place's own folder.
-    fn enter(&mut self, mut place: Place, listing: Option<&Listing>) -> Result<Place, ConfigError> {
+    fn enter(
+        &mut self,
+        mut place: Place,
+        listing: Option<&Listing>,
+    ) -> Result<Place, DiscoveryError> {
         let files = self.files(&place.folder, listing)?;
         if files.adjust_folder() {
             let key = (place.suite.index, place.folder.clone());
@@ -243,8 +240,7 @@ impl Finder<'_> {
         let mut place = self.suite(root)?;
         let relative = path.strip_prefix(root).unwrap_or(Path::new(""));
         let metadata = place.folder.join(relative).metadata();
-        let metadata =
-            metadata.map_err(|reason| DiscoveryError::Path { path: given.into(), reason })?;
+        let metadata = metadata.map_err(|reason| DiscoveryError::new(given, reason))?;
         let mut names = relative.iter();
         let file = if metadata.is_dir() { None } else { names.next_back() };
         for name in names {
@@ -265,7 +261,7 @@ impl Finder<'_> {
         Ok(())
     }
 
-    fn search_from(&mut self, place: Place) -> Result<(), ConfigError> {
+    fn search_from(&mut self, place: Place) -> Result<(), DiscoveryError> {
         let (real, listing) = (place.folder.clone(), list(&place.folder));
         self.search(place, real, listing)
     }
@@ -276,7 +272,7 @@ impl Finder<'_> {
         place: Place,
         real: PathBuf,
         listing: io::Result<Listing>,
-    ) -> Result<(), ConfigError> {
+    ) -> Result<(), DiscoveryError> {
         let key = (place.suite.index, real);
         if self.entered.contains(&key) {
             self.warn(format!(
@@ -336,7 +332,7 @@ impl Finder<'_> {
     }
 
     /// A subfolder may be a suite of its own, configured in the build tree or beside its tests.
-    fn search_subfolder(&mut self, place: Place, real: PathBuf) -> Result<(), ConfigError> {
+    fn search_subfolder(&mut self, place: Place, real: PathBuf) -> Result<(), DiscoveryError> {
         let built = place.suite.exec_root.as_ref().map(|root| root.join(&place.in_suite));
         let built = built.filter(|folder| *folder != place.folder && folder.is_dir());
         if let Some(folder) = built
@@ -352,7 +348,7 @@ impl Finder<'_> {
         self.search(place, real, listing)
     }
 
-    fn search_suite(&mut self, folder: &Path) -> Result<(), ConfigError> {
+    fn search_suite(&mut self, folder: &Path) -> Result<(), DiscoveryError> {
         let place = self.suite(folder)?;
         // A build tree inside the sources leads back to the suite that is being searched.
         if self.entered.iter().any(|(suite, _)| *suite == place.suite.index) {
@@ -366,7 +362,12 @@ impl Finder<'_> {
         Ok(())
     }
 
-    fn add_file(&mut self, place: &Place, name: &OsStr, is_named: bool) -> Result<(), ConfigError> {
+    fn add_file(
+        &mut self,
+        place: &Place,
+        name: &OsStr,
+        is_named: bool,
+    ) -> Result<(), DiscoveryError> {
         let (config, text) = (&place.layer.config, name.to_string_lossy());
         let is_test = !text.starts_with('.')
             && config.suffixes.iter().any(|suffix| text.ends_with(suffix))

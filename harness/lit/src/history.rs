@@ -31,24 +31,6 @@ pub struct History {
     suites: FxHashMap<usize, Record>,
 }
 
-/// A test's last run.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Previous {
-    /// How long it took. Zero if it has never run.
-    pub elapsed: Duration,
-    /// Whether it failed.
-    pub failed: bool,
-}
-
-/// The times of a suite could not be saved.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot save the test times in {}: {reason}", file.display())]
-pub struct SaveError {
-    file: PathBuf,
-    reason: io::Error,
-}
-
 struct Record {
     file: Option<PathBuf>,
     /// The first line of a file in the cache, which says whose it is. Otherwise empty.
@@ -67,15 +49,12 @@ impl History {
         Self { suites }
     }
 
-    /// How `test` last ran.
-    pub fn previous(&self, test: &Test) -> Previous {
+    /// Whether `test` failed when it last ran, and how long it took. Zero if it has never run.
+    pub fn previous(&self, test: &Test) -> (bool, Duration) {
         let record = self.suites.get(&test.suite.index);
         let seconds =
             record.and_then(|record| record.earlier.get(test.path_in_suite())).unwrap_or(&0.0);
-        Previous {
-            elapsed: Duration::try_from_secs_f64(seconds.abs()).unwrap_or_default(),
-            failed: *seconds < 0.0,
-        }
+        (*seconds < 0.0, Duration::try_from_secs_f64(seconds.abs()).unwrap_or_default())
     }
 
     /// Notes a result, unless the test did not reach its end.
@@ -92,7 +71,8 @@ impl History {
     }
 
     /// Adds the new results to each suite's file, keeping what other runs have added meanwhile.
-    pub fn save(&self) -> Vec<SaveError> {
+    /// Returns a message for each file that could not be written.
+    pub fn save(&self) -> Vec<String> {
         let mut errors = Vec::new();
         for record in self.suites.values().filter(|record| record.is_worth_saving()) {
             if let Some(file) = &record.file
@@ -100,7 +80,7 @@ impl History {
                 // Nobody asked for the cache, so nobody needs to hear that it is out of reach.
                 && record.header.is_empty()
             {
-                errors.push(SaveError { file: file.clone(), reason });
+                errors.push(format!("cannot save the test times in {}: {reason}", file.display()));
             }
         }
         errors

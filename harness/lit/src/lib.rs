@@ -3,23 +3,7 @@
 //! [`discover`] turns paths into [`Test`]s. A [`Runner`] runs them on a [`Schedule`], and reports
 //! each [`TestResult`] as an [`Event`]. Nothing here prints or reads the process's environment.
 //!
-//! ```
-//! use wavelit_lit::{Code, Event, Options, Runner, Schedule, discover};
-//!
-//! let folder = tempfile::tempdir()?;
-//! std::fs::write(folder.path().join("a.test"), "RUN: echo hello | FileCheck %s\nCHECK: hello\n")?;
-//!
-//! let options = Options::new(folder.path().into(), Default::default());
-//! let tests = discover(&[".".into()], &options, &mut |_diagnostic| {})?;
-//! let mut codes = Vec::new();
-//! Runner::new(options).run(&tests, &Schedule::new(2), &mut |event| {
-//!     if let Event::Finished { result, .. } = event {
-//!         codes.push(result.code());
-//!     }
-//! })?;
-//! assert_eq!(codes, [Code::Pass]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! This crate serves the `wavelit` binary, and offers only what that needs.
 
 mod config;
 mod control;
@@ -40,10 +24,10 @@ mod script;
 mod test;
 mod text;
 
-pub use config::{Config, ConfigError, Diagnostic, Severity, Tools};
+pub use config::{Config, Severity};
 pub use discover::{DiscoveryError, discover};
 pub use execute::Runner;
-pub use history::{History, Previous, SaveError};
+pub use history::History;
 pub use options::Options;
 pub use pattern::{Pattern, PatternError};
 pub use result::{Code, Exit, Failure, Mismatch, Outcome, OutputLine, TestResult, Transcript};

@@ -12,7 +12,7 @@ pub struct Options {
     /// The folder that relative test paths start from.
     pub cwd: PathBuf,
     /// The caller's environment. Configurations see it all; tests get the part that lit passes on.
-    pub environment: Env,
+    pub(crate) environment: Env,
     /// The values of `-D NAME=VALUE`.
     pub params: Vec<(String, String)>,
     /// Folders to put first on the tests' `PATH`.

@@ -21,7 +21,7 @@ pub struct TestResult {
     /// What happened in its last attempt.
     pub outcome: Outcome,
     /// Whether an `XFAIL:` line or `--xfail` applies.
-    pub expected_to_fail: bool,
+    pub(crate) expected_to_fail: bool,
     /// How often it ran: more than once if it allows retries, zero if it was never started.
     pub attempts: u32,
     /// How often it was allowed to run.

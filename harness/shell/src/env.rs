@@ -28,7 +28,7 @@ impl Env {
     }
 
     /// Removes a variable from this copy only.
-    pub fn remove(&mut self, name: impl Into<OsString>) {
+    pub(crate) fn remove(&mut self, name: impl Into<OsString>) {
         self.change(name.into(), None);
     }
 

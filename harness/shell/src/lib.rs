@@ -3,6 +3,8 @@
 //! It follows lit's internal shell, but runs the [`Tool`]s of a [`Toolbox`] inside this process.
 //! A pipeline made only of such tools costs no thread, pipe or system call.
 //!
+//! This crate serves the `wavelit` binary, and offers only what that needs.
+//!
 //! ```
 //! use std::sync::atomic::AtomicBool;
 //! use wavelit_shell::{Env, Outcome, Shell, Toolbox};
@@ -11,7 +13,7 @@
 //! let mut shell = Shell::new(&tools, ".".into(), Env::default(), &cancel);
 //! let script = shell.run_script(&["echo one | count 1", "echo two | count 2"]);
 //! assert_eq!(script.outcome, Outcome::Exited(1));
-//! assert_eq!(script.failed_line(), Some(1));
+//! assert_eq!(script.lines.len(), 2);
 //! ```
 
 mod bash;

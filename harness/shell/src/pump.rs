@@ -231,8 +231,8 @@ impl<'a> Pump<'a> {
         }
         let deadline = Instant::now() + TERMINATION_GRACE;
         let is_live = |child: &Child| child.status.is_none() || child.has_open_output();
-        while self.children.iter().any(is_live) && Instant::now() < deadline {
-            if self.transfer().is_err() {
+        while self.children.iter().any(is_live) {
+            if self.transfer().is_err() || Instant::now() >= deadline {
                 break;
             }
         }

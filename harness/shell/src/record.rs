@@ -41,13 +41,6 @@ pub struct ScriptRecord {
     pub outcome: Outcome,
 }
 
-impl ScriptRecord {
-    /// The index of the line at which the script stopped, unless it succeeded.
-    pub fn failed_line(&self) -> Option<usize> {
-        self.lines.last().filter(|_| !self.outcome.is_success()).map(|line| line.index)
-    }
-}
-
 /// One line of a script.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -92,7 +85,7 @@ pub struct CommandRecord {
     /// The words after expansion, with any leading `not`, `!` and `env NAME=VALUE`.
     pub argv: Vec<OsString>,
     /// Where the program's own name is in `argv`.
-    pub program: usize,
+    pub(crate) program: usize,
     /// The working directory.
     pub cwd: Arc<Path>,
     /// What ran it.

@@ -1,7 +1,7 @@
 //! Runs a tool as a program of its own, on the process's real streams.
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -78,10 +78,6 @@ impl Streams for ProcessStreams {
     fn stderr(&mut self) -> &mut dyn Write {
         self.stdout.settle();
         &mut self.stderr
-    }
-
-    fn stderr_is_terminal(&self) -> bool {
-        io::stderr().is_terminal()
     }
 }
 

@@ -78,7 +78,7 @@ pub struct Invocation<'a> {
     /// The command line, beginning with the program's name as it was written.
     pub argv: &'a [OsString],
     /// The directory that relative paths start from.
-    pub cwd: &'a Path,
+    pub(crate) cwd: &'a Path,
     /// The environment variables.
     pub env: &'a Env,
     /// Set when the test has timed out or the run is interrupted.
@@ -137,11 +137,6 @@ impl<'a> Invocation<'a> {
         self.streams.stderr()
     }
 
-    /// Whether standard error is a terminal, which it never is within a test.
-    pub fn stderr_is_terminal(&self) -> bool {
-        self.streams.stderr_is_terminal()
-    }
-
     /// Where a path from the command line is.
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.cwd.join(path)
@@ -157,9 +152,6 @@ pub(crate) trait Streams {
     fn read_file(&mut self, path: &Path) -> Reading;
     fn stdout(&mut self) -> &mut dyn Write;
     fn stderr(&mut self) -> &mut dyn Write;
-    fn stderr_is_terminal(&self) -> bool {
-        false
-    }
 }
 
 /// The programs that a shell runs in-process. Build one for a run or a suite, and share it.

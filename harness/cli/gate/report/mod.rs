@@ -10,12 +10,14 @@ pub mod terminal;
 mod text;
 mod trace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use rayon::prelude::*;
 
 use super::judgement::{Case, Judgement};
 use super::options::ReportOptions;
+use super::scope::real;
 use crate::files::{self, Placement};
 
 /// From this many tests on, writing the files side by side is worth starting threads for.
@@ -40,7 +42,7 @@ pub struct Reports {
 }
 
 impl Reports {
-    pub fn open(options: &ReportOptions) -> anyhow::Result<Self> {
+    pub fn open(options: &ReportOptions, baseline: Option<&Path>) -> anyhow::Result<Self> {
         let placement = if options.use_unique_output_file_name {
             Placement::Beside
         } else {
@@ -57,7 +59,11 @@ impl Reports {
             .into_iter()
             .filter_map(|(format, path, placement)| Some((format, path?, placement)));
         let files: Vec<_> = wanted.collect();
-        files.iter().try_for_each(|(_, path, _)| files::prepare(path))?;
+        for (_, path, _) in &files {
+            let is_baseline = baseline.is_some_and(|baseline| real(baseline) == real(path));
+            ensure!(!is_baseline, "a report would overwrite the baseline {}", path.display());
+            files::prepare(path)?;
+        }
         let is_on_github = options.github
             || files::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true");
         Ok(Self {

@@ -13,8 +13,8 @@ use super::python::{Base, Python};
 use super::resolve::{self, RELEASE, Resolver};
 use super::toml::{self, Settings};
 use super::value::{self, Attributes, Value};
-use super::{Config, ConfigError, Diagnostic, Format, Severity, defaults, subset, tree};
-use crate::{Options, text};
+use super::{Config, Format, Severity, defaults, subset, tree};
+use crate::{DiscoveryError, Options, text};
 
 /// The name of a suite that nothing names. It is fixed, so that a checkout can move.
 const PLAIN_SUITE_NAME: &str = "tests";
@@ -69,7 +69,7 @@ pub(crate) struct Root {
 
 pub(crate) struct Loader<'a> {
     options: &'a Options,
-    report: &'a mut dyn FnMut(Diagnostic),
+    report: &'a mut dyn FnMut(Severity, &str),
     python: Python<'a>,
     resolver: Resolver,
     toolchains: FxHashMap<Option<PathBuf>, Rc<Toolchain>>,
@@ -78,13 +78,13 @@ pub(crate) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub(crate) fn new(options: &'a Options, report: &'a mut dyn FnMut(Diagnostic)) -> Self {
+    pub(crate) fn new(options: &'a Options, report: &'a mut dyn FnMut(Severity, &str)) -> Self {
         let (python, resolver) = (Python::new(options), Resolver::default());
         Self { options, report, python, resolver, toolchains: FxHashMap::default(), sites: None }
     }
 
     pub(crate) fn report(&mut self, severity: Severity, message: String) {
-        (self.report)(Diagnostic { severity, message });
+        (self.report)(severity, &message);
     }
 
     /// Finds the configuration files of `folder`, given a way to tell which names it holds.
@@ -92,7 +92,7 @@ impl<'a> Loader<'a> {
         &self,
         folder: &Path,
         holds: impl Fn(&OsStr) -> bool,
-    ) -> Result<Files, ConfigError> {
+    ) -> Result<Files, DiscoveryError> {
         let find = |kind: &str| {
             let name = [&self.options.config_prefix, kind, ".cfg.py"].concat();
             let names = [name.as_str(), name.trim_end_matches(".py")].map(OsStr::new);
@@ -109,7 +109,7 @@ impl<'a> Loader<'a> {
         &mut self,
         folder: &Path,
         files: &Files,
-    ) -> Result<Option<PathBuf>, ConfigError> {
+    ) -> Result<Option<PathBuf>, DiscoveryError> {
         let (Some(build), None, Some(file)) = (&self.options.build, &files.site, &files.suite)
         else {
             return Ok(None);
@@ -119,7 +119,7 @@ impl<'a> Loader<'a> {
             [site] => Ok(Some(site.to_owned())),
             ref sites => {
                 let reason = format!("it is built more than once; name one of {sites:?} instead");
-                Err(ConfigError::new(file, reason))
+                Err(DiscoveryError::new(file, reason))
             }
         }
     }
@@ -131,11 +131,11 @@ impl<'a> Loader<'a> {
         folder: &Path,
         files: &Files,
         above: &[Rc<Files>],
-    ) -> Result<Root, ConfigError> {
+    ) -> Result<Root, DiscoveryError> {
         let Some(file) = files.site.as_ref().or(files.suite.as_ref()) else {
             return self.preset_root(folder, files, above, "");
         };
-        let source = text::read_config(file).map_err(|error| ConfigError::new(file, error))?;
+        let source = text::read_config(file).map_err(|error| DiscoveryError::new(file, error))?;
         let is_unbuilt = files.site.is_none();
         if is_unbuilt && tree::needs_site_config(&source) {
             return self.preset_root(folder, files, above, &source);
@@ -159,7 +159,7 @@ impl<'a> Loader<'a> {
         files: &Files,
         above: &[Rc<Files>],
         source: &str,
-    ) -> Result<Root, ConfigError> {
+    ) -> Result<Root, DiscoveryError> {
         let outer: Vec<_> = above.iter().filter_map(|files| files.toml.as_deref()).collect();
         let all = || outer.iter().copied().chain(files.toml.as_deref());
         // Whoever puts LLVM on the tests' path means its tools to be tested, not ours.
@@ -170,7 +170,10 @@ impl<'a> Loader<'a> {
             .cloned();
         if let (Some(build), None, Some(file)) = (&self.options.build, &tools, &files.suite) {
             let reason = "has no site configuration for it; --tools DIR needs none";
-            return Err(ConfigError::new(file, format!("the build {} {reason}", build.display())));
+            return Err(DiscoveryError::new(
+                file,
+                format!("the build {} {reason}", build.display()),
+            ));
         }
         let toolchain = self.toolchain(tools)?;
         let mut attributes = defaults::llvm(self.options, &toolchain, folder);
@@ -209,14 +212,14 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn toolchain(&mut self, folder: Option<PathBuf>) -> Result<Rc<Toolchain>, ConfigError> {
+    fn toolchain(&mut self, folder: Option<PathBuf>) -> Result<Rc<Toolchain>, DiscoveryError> {
         if let Some(known) = self.toolchains.get(&folder) {
             return Ok(known.clone());
         }
         let toolchain = Rc::new(match &folder {
             None => Toolchain::bundled(),
             Some(folder) if !folder.is_dir() => {
-                return Err(ConfigError::new(folder, "there is no such folder of tools"));
+                return Err(DiscoveryError::new(folder, "there is no such folder of tools"));
             }
             Some(folder) => {
                 Toolchain::probe(folder, &self.options.environment).unwrap_or_else(|guess| {
@@ -237,7 +240,7 @@ impl<'a> Loader<'a> {
         parent: &Rc<Layer>,
         files: &Files,
         is_root: bool,
-    ) -> Result<Rc<Layer>, ConfigError> {
+    ) -> Result<Rc<Layer>, DiscoveryError> {
         let mut layer = parent.clone();
         if let Format::Unusable(_) = parent.config.format
             && parent.is_preset
@@ -255,7 +258,7 @@ impl<'a> Loader<'a> {
             if let Some(key) = toml.suite_key().filter(|_| !(is_root && parent.is_preset)) {
                 let reason =
                     format!("`{key}` belongs in the root folder of a suite that has no lit.cfg");
-                return Err(ConfigError::new(&toml.file, reason));
+                return Err(DiscoveryError::new(&toml.file, reason));
             }
             let mut attributes = value::deep_copy(&layer.attributes);
             toml.apply(&mut attributes);
@@ -271,14 +274,14 @@ impl<'a> Loader<'a> {
         layer: &Layer,
         source: &Path,
         path_in_suite: impl FnOnce() -> String,
-    ) -> Result<Arc<Config>, ConfigError> {
+    ) -> Result<Arc<Config>, DiscoveryError> {
         let is_function =
             matches!(layer.attributes.get("parallelism_group"), Some(Value::Object(..)));
         let Some(config) = layer.python.filter(|_| is_function) else {
             return Ok(layer.config.clone());
         };
         let name = self.python.parallelism_group(config, source, &path_in_suite(), self.report);
-        let name = name.map_err(|reason| ConfigError::new(source, reason))?;
+        let name = name.map_err(|reason| DiscoveryError::new(source, reason))?;
         Ok(match resolve::group(&layer.attributes, name.as_deref()) {
             None => layer.config.clone(),
             parallelism_group => {
@@ -288,10 +291,16 @@ impl<'a> Loader<'a> {
     }
 
     /// Runs one of lit's configuration files on a copy of `base`.
-    fn evaluate(&mut self, base: &Layer, file: &Path, is_root: bool) -> Result<Layer, ConfigError> {
+    fn evaluate(
+        &mut self,
+        base: &Layer,
+        file: &Path,
+        is_root: bool,
+    ) -> Result<Layer, DiscoveryError> {
         let mut refusal = None;
         if base.python.is_none() {
-            let source = text::read_config(file).map_err(|error| ConfigError::new(file, error))?;
+            let source =
+                text::read_config(file).map_err(|error| DiscoveryError::new(file, error))?;
             let mut attributes = value::deep_copy(&base.attributes);
             match subset::evaluate(&source, file, &mut attributes, self.options) {
                 Ok(()) => {
@@ -309,7 +318,7 @@ impl<'a> Loader<'a> {
         };
         match self.python.load(from, file, self.report) {
             Ok((config, attributes)) => self.layer(attributes, Some(config), base.is_preset, file),
-            Err(failure) => Err(ConfigError::new(file, failure.explain(refusal))),
+            Err(failure) => Err(DiscoveryError::new(file, failure.explain(refusal))),
         }
     }
 
@@ -319,21 +328,23 @@ impl<'a> Loader<'a> {
         python: Option<usize>,
         is_preset: bool,
         file: &Path,
-    ) -> Result<Layer, ConfigError> {
+    ) -> Result<Layer, DiscoveryError> {
         if let Some(release) = self.options.release {
             attributes.insert(RELEASE.into(), Value::Int(release.into()));
         }
-        let mut config =
-            self.resolver.resolve(&attributes).map_err(|reason| ConfigError::new(file, reason))?;
+        let mut config = self
+            .resolver
+            .resolve(&attributes)
+            .map_err(|reason| DiscoveryError::new(file, reason))?;
         if let Format::Unusable(reason) = &mut config.format {
-            *reason = ConfigError::new(file, &reason).to_string().into();
+            *reason = DiscoveryError::new(file, &reason).to_string().into();
         }
         Ok(Layer { config: Arc::new(config), attributes, python, is_preset })
     }
 }
 
 impl Layer {
-    fn unusable(&self, error: &ConfigError) -> Self {
+    fn unusable(&self, error: &DiscoveryError) -> Self {
         let format = Format::Unusable(error.to_string().into());
         let config = Arc::new(Config { format, ..Config::clone(&self.config) });
         Self { config, attributes: Attributes::new(), python: None, is_preset: self.is_preset }

@@ -15,7 +15,6 @@ mod tree;
 mod value;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,17 +61,11 @@ impl Config {
     pub fn substitutions(&self) -> impl Iterator<Item = (&str, &str)> {
         self.substitutions.iter().map(|each| (each.pattern.source(), each.replacement.as_str()))
     }
-
-    /// Which `opt` and `llc` the tests get.
-    pub fn tools(&self) -> Tools {
-        self.tools
-    }
 }
 
 /// Which `opt` and `llc` a test gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Tools {
+pub(crate) enum Tools {
     /// The real programs.
     Real,
     /// The bundled ones, as this release of LLVM or else as the newest.
@@ -107,34 +100,7 @@ pub(crate) struct GoogleTestFormat {
     pub(crate) python: String,
 }
 
-/// A configuration file that cannot be used.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{}: {reason}", file.display())]
-#[non_exhaustive]
-pub struct ConfigError {
-    /// The file.
-    pub file: PathBuf,
-    /// The cause and, where there is one, the cure.
-    pub reason: String,
-}
-
-impl ConfigError {
-    fn new(file: &Path, reason: impl ToString) -> Self {
-        Self { file: file.to_owned(), reason: reason.to_string() }
-    }
-}
-
-/// A remark that does not stop discovery.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Diagnostic {
-    /// How much it matters.
-    pub severity: Severity,
-    /// The remark.
-    pub message: String,
-}
-
-/// How much a [`Diagnostic`] matters.
+/// How much a remark matters that does not stop discovery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -10,9 +10,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use super::Severity;
 use super::subset::Refusal;
 use super::value::{self, Attributes};
-use super::{Diagnostic, Severity};
 use crate::Options;
 
 const SHIM: &str = include_str!("shim.py");
@@ -82,7 +82,7 @@ impl<'a> Python<'a> {
         &mut self,
         base: Base<'_>,
         file: &Path,
-        report: &mut dyn FnMut(Diagnostic),
+        report: &mut dyn FnMut(Severity, &str),
     ) -> Result<(usize, Attributes), Failure> {
         let base = match base {
             Base::Defaults => Json::Null,
@@ -101,7 +101,7 @@ impl<'a> Python<'a> {
         config: usize,
         source: &Path,
         path_in_suite: &str,
-        report: &mut dyn FnMut(Diagnostic),
+        report: &mut dyn FnMut(Severity, &str),
     ) -> Result<Option<String>, Failure> {
         let request =
             json!({ "group": config, "source": source.to_string_lossy(), "path": path_in_suite });
@@ -112,12 +112,12 @@ impl<'a> Python<'a> {
         &mut self,
         near: &Path,
         request: &Json,
-        report: &mut dyn FnMut(Diagnostic),
+        report: &mut dyn FnMut(Severity, &str),
     ) -> Result<Json, Failure> {
         let process = self.process.get_or_insert_with(|| Process::start(self.options, near));
         let reply = process.as_mut().map_err(|failure| failure.clone())?.exchange(request)?;
         for (severity, message) in reply.messages {
-            report(Diagnostic { severity, message });
+            report(severity, &message);
         }
         reply.failure.map_or(Ok(reply.value), Err)
     }

@@ -8,8 +8,8 @@ use toml::Spanned;
 
 use super::resolve::{BUNDLED, GROUPS, RELEASE, TIMEOUT};
 use super::value::{Attributes, Shape, Value};
-use super::{ConfigError, defaults, probe};
-use crate::text;
+use super::{defaults, probe};
+use crate::{DiscoveryError, text};
 
 pub(super) const FILE_NAME: &str = "wavelit.toml";
 
@@ -69,9 +69,10 @@ enum ShellKind {
 }
 
 impl Settings {
-    pub(super) fn read(file: &Path) -> Result<Self, ConfigError> {
-        let source = text::read_config(file).map_err(|error| ConfigError::new(file, error))?;
-        let mut settings = Self::parse(&source).map_err(|reason| ConfigError::new(file, reason))?;
+    pub(super) fn read(file: &Path) -> Result<Self, DiscoveryError> {
+        let source = text::read_config(file).map_err(|error| DiscoveryError::new(file, error))?;
+        let mut settings =
+            Self::parse(&source).map_err(|reason| DiscoveryError::new(file, reason))?;
         let folder = file.parent().unwrap_or(file);
         for path in
             settings.path.iter_mut().chain(&mut settings.tools).chain(&mut settings.exec_root)

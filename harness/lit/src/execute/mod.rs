@@ -16,11 +16,10 @@ use wavelit_shell::Tool;
 
 use self::scratch::Scratch;
 use self::toolboxes::Toolboxes;
+use crate::config::Tools;
 use crate::control::Control;
 use crate::test::Kind;
-use crate::{
-    Exit, Failure, Options, Outcome, RunLine, Script, ScriptError, Test, TestResult, Tools,
-};
+use crate::{Exit, Failure, Options, Outcome, RunLine, Script, ScriptError, Test, TestResult};
 
 /// Runs tests. Its temporary files are removed when it is dropped.
 pub struct Runner {
@@ -29,16 +28,11 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// A runner with no bundled `opt` and `llc`, which spawns those for every test.
-    pub fn new(options: Options) -> Self {
-        Self::from_parts(Toolboxes::new(&options), options)
-    }
-
     /// A runner that has the bundled `opt` and `llc` for those of `tests` that are to use them.
     ///
     /// `bundled` is called once for each release that is asked for, `None` being the newest, with
     /// a test that asks for it. It returns the tool and the release that the tool acts as.
-    pub fn with_bundled_tools<E>(
+    pub fn new<E>(
         options: Options,
         tests: &[Arc<Test>],
         mut bundled: impl FnMut(Option<u32>, &Test) -> Result<(Arc<dyn Tool>, u32), E>,
@@ -52,11 +46,8 @@ impl Runner {
                 toolboxes.add_bundled(test.config.tools, tool, release);
             }
         }
-        Ok(Self::from_parts(toolboxes, options))
-    }
-
-    fn from_parts(toolboxes: Toolboxes, options: Options) -> Self {
-        Self { engine: Arc::new(Engine { scratch: Scratch::new(&options), toolboxes, options }) }
+        let engine = Engine { scratch: Scratch::new(&options), toolboxes, options };
+        Ok(Self { engine: Arc::new(engine) })
     }
 
     /// The settings that it was made with.
@@ -70,15 +61,11 @@ impl Runner {
     }
 
     /// Runs `test` once on this thread, going on past each line that fails in FileCheck.
+    /// `file` is its script and its `%s`; `%S` is unchanged.
     ///
     /// In the transcript, every call of the built-in FileCheck has its `CheckRun` as its detail.
     /// One that did not get as far as matching has FileCheck's `Outcome` instead.
-    pub fn inspect(&self, test: &Arc<Test>) -> TestResult {
-        self.inspect_contents(test, test.source())
-    }
-
-    /// Like [`inspect`](Self::inspect), with `file` as the script and as `%s`. `%S` is unchanged.
-    pub fn inspect_contents(&self, test: &Arc<Test>, file: &Path) -> TestResult {
+    pub fn inspect(&self, test: &Arc<Test>, file: &Path) -> TestResult {
         let start = Instant::now();
         let executed = Control::watching(self.engine.timeout(test), |control| {
             self.engine.guarded(&Job { test, control, inspected: Some(file) })

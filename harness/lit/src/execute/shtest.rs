@@ -9,11 +9,11 @@ use std::thread;
 use wavelit_shell::{Dialect, Env, ScriptRecord, Shell};
 
 use super::{Engine, Job, filecheck, judge};
-use crate::config::Format;
+use crate::config::{Format, Tools};
 use crate::control::{Control, TICK};
 use crate::script::{self, Paths};
 use crate::{
-    Condition, Config, Outcome, RunLine, Script, ScriptError, Test, TestResult, Tools, Transcript,
+    Condition, Config, Outcome, RunLine, Script, ScriptError, Test, TestResult, Transcript,
     platform,
 };
 

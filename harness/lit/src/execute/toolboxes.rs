@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use wavelit_shell::{Claim, Execution, Finished, Invocation, ScriptRecord, Stop, Tool, Toolbox};
 
 use super::filecheck::{self, FileCheck};
-use crate::{Options, Tools};
+use crate::Options;
+use crate::config::Tools;
 
 pub(super) struct Toolboxes {
     real: Kit,

@@ -27,13 +27,16 @@ impl Tool for Faulty {
 fn codes(scripts: &[&str]) -> Vec<Code> {
     let folder = tempfile::tempdir().unwrap();
     for (index, script) in scripts.iter().enumerate() {
-        fs::write(folder.path().join(format!("{index}.test")), script).unwrap();
+        let own = folder.path().join(index.to_string());
+        fs::create_dir(&own).unwrap();
+        fs::write(own.join("a.test"), script).unwrap();
+        let seconds = u8::from(script.contains("hang"));
+        fs::write(own.join("wavelit.toml"), format!("timeout = {seconds}")).unwrap();
     }
-    let mut options = Options::new(folder.path().into(), Env::default());
-    options.timeout = Some(Duration::from_secs(1));
-    let tests = discover(&[".".into()], &options, &mut |_| {}).unwrap();
+    let options = Options::new(folder.path().into(), Env::default());
+    let tests = discover(&[".".into()], &options, &mut |_, _| {}).unwrap();
     let tool = |_, _: &Test| Ok::<(Arc<dyn Tool>, _), Infallible>((Arc::new(Faulty), 22));
-    let runner = Runner::with_bundled_tools(options, &tests, tool).unwrap();
+    let runner = Runner::new(options, &tests, tool).unwrap();
     let mut codes = Vec::new();
     let halt = runner.run(&tests, &Schedule::new(1), &mut |event| {
         if let Event::Finished { result, .. } = event {

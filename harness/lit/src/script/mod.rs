@@ -26,13 +26,13 @@ pub(crate) use self::substitute::{Substitution, expand};
 pub struct Script {
     steps: Vec<Step>,
     /// The test is expected to fail if any of these holds.
-    pub xfail: Vec<Condition>,
+    pub(crate) xfail: Vec<Condition>,
     /// It runs only if all of these hold.
-    pub requires: Vec<Condition>,
+    pub(crate) requires: Vec<Condition>,
     /// It does not run if any of these holds.
-    pub unsupported: Vec<Condition>,
+    pub(crate) unsupported: Vec<Condition>,
     /// From `ALLOW_RETRIES:`.
-    pub allowed_retries: Option<u32>,
+    pub(crate) allowed_retries: Option<u32>,
     /// The line of the `END.` that stopped the reading.
     pub end: Option<usize>,
     /// The lines after that which hold `RUN:`, and never run.
@@ -55,8 +55,6 @@ pub struct Condition {
 pub struct RunLine {
     /// Its first line in the test, from one. Zero for a command from the configuration.
     pub line: usize,
-    /// Its last line.
-    pub last_line: usize,
     /// The command before substitution.
     pub written: String,
     /// The command after substitution, as it would be typed.
@@ -67,12 +65,11 @@ pub struct RunLine {
 
 /// Why a test's script cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub struct ScriptError {
     /// The line at fault, if it is one line.
-    pub line: Option<usize>,
+    line: Option<usize>,
     /// What is wrong.
-    pub reason: String,
+    reason: String,
 }
 
 impl fmt::Display for ScriptError {

@@ -66,16 +66,16 @@ pub(crate) fn expand(
     let mut expander = Expander { substitutions: Cow::from(&config.substitutions), config, paths };
     let mut run_lines = Vec::new();
     for command in &config.preamble {
-        run_lines.push(expander.run_line(command, 0, 0).map_err(ScriptError::whole)?);
+        run_lines.push(expander.run_line(command, 0).map_err(ScriptError::whole)?);
     }
     for step in &script.steps {
-        let done = match step.keyword {
-            Keyword::Run => (expander.run_line(&step.text, step.line, step.last_line))
-                .map(|run_line| run_lines.push(run_line)),
-            keyword => {
-                (step.definition()).and_then(|(name, value)| expander.define(keyword, name, value))
-            }
-        };
+        let done =
+            match step.keyword {
+                Keyword::Run => (expander.run_line(&step.text, step.line))
+                    .map(|run_line| run_lines.push(run_line)),
+                keyword => (step.definition())
+                    .and_then(|(name, value)| expander.define(keyword, name, value)),
+            };
         done.map_err(|reason| ScriptError::at(step.line, reason))?;
     }
     Ok(run_lines)
@@ -88,13 +88,13 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn run_line(&self, text: &str, line: usize, last_line: usize) -> Result<RunLine, String> {
+    fn run_line(&self, text: &str, line: usize) -> Result<RunLine, String> {
         let written = text.trim();
         // A configuration may count on the blank that lit has before every command.
         let command = self.to_fixed_point([" ", written].concat())?;
         let protected = self.paths.substitute(command.trim())?.replace(ESCAPED_PERCENT, "%");
         let expanded = reveal(&protected).into_owned();
-        Ok(RunLine { line, last_line, written: written.to_owned(), expanded, protected })
+        Ok(RunLine { line, written: written.to_owned(), expanded, protected })
     }
 
     fn to_fixed_point(&self, line: String) -> Result<String, String> {

@@ -11,7 +11,7 @@ fn config(local: &str) -> Config {
     std::fs::write(folder.path().join("lit.local.cfg"), local).unwrap();
     std::fs::write(folder.path().join("a.test"), "").unwrap();
     let options = Options::new(folder.path().into(), Env::default());
-    discover(&[".".into()], &options, &mut |_| {}).unwrap()[0].config().clone()
+    discover(&[".".into()], &options, &mut |_, _| {}).unwrap()[0].config().clone()
 }
 
 fn commands(text: &[u8], config: &Config) -> Result<Vec<String>, ScriptError> {

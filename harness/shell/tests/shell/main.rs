@@ -89,6 +89,11 @@ fn run_in(dialect: Dialect, lines: &[&str]) -> ScriptRecord {
     Fixture::new().shell().dialect(dialect).run_script(lines)
 }
 
+/// The index of the line at which a script stopped.
+fn last_line(script: &ScriptRecord) -> usize {
+    script.lines.last().unwrap().index
+}
+
 fn text(captured: &Captured) -> String {
     String::from_utf8_lossy(&captured.bytes()).into_owned()
 }

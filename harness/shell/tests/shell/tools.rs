@@ -2,7 +2,7 @@
 
 use wavelit_shell::{Dialect, Execution, Outcome, Status, Toolbox};
 
-use crate::{Fixture, output, run, run_in, text};
+use crate::{Fixture, last_line, output, run, run_in, text};
 
 fn executions(dialect: Dialect, line: &str) -> Vec<Execution> {
     let script = run_in(dialect, &[line]);
@@ -93,7 +93,7 @@ fn a_line_keeps_the_state_of_those_before_it() {
 #[test]
 fn a_syntax_error_keeps_every_line_from_running() {
     let script = run_in(Dialect::Lit, &["mock 0", "mock 0 |"]);
-    assert_eq!((script.lines.len(), script.failed_line()), (1, Some(1)));
+    assert_eq!((script.lines.len(), last_line(&script)), (1, 1));
     assert_eq!(
         script.outcome,
         Outcome::Unresolved("shell parser error: no command after '|'".into())
@@ -108,7 +108,9 @@ fn a_tests_own_program_is_not_taken_for_a_tool() {
         let make = format!("echo -e '#!/bin/sh\\necho mine' > {program} && chmod +x {program}");
         assert_eq!(output(fixture.shell().run_script(&[make, format!("{program} 1")])), "mine\n");
     }
-    assert_eq!(executions(Dialect::Lit, "/llvm/bin/mock 0"), [Execution::InProcess]);
+    let built = fixture.shell().run_line(&format!("{folder}/mock 0"));
+    assert_eq!(built.commands[0].execution, Execution::InProcess);
+    assert_eq!(run("not /absent/mock 1").outcome, Outcome::Exited(127));
     assert_eq!(run("mock spawn").outcome, Outcome::Exited(127));
 }
 
@@ -146,19 +148,19 @@ fn bash_is_started_only_for_what_needs_it() {
 fn bash_is_not_left_to_miss_a_tool() {
     let script = run_in(Dialect::Bash, &["true", "! mock 0"]);
     assert!(matches!(&script.outcome, Outcome::Refused(why) if why.ends_with("built-in mock")));
-    assert_eq!(script.failed_line(), Some(1));
+    assert_eq!(last_line(&script), 1);
 }
 
 #[test]
 fn bash_names_the_line_that_failed() {
     let script = run_in(Dialect::Bash, &["A=1", "", "echo $A; echo why >&2; exit 7", "true"]);
-    assert_eq!((&script.outcome, script.failed_line()), (&Outcome::Exited(7), Some(2)));
+    assert_eq!((&script.outcome, last_line(&script)), (&Outcome::Exited(7), 2));
     let culprit = script.lines.last().unwrap().culprit().unwrap();
     assert_eq!(text(&culprit.stdout), "1\n");
     assert!(text(&culprit.stderr).contains("\nwhy\n"));
 
     let script = run_in(Dialect::Bash, &["true", "echo )", "true"]);
-    assert_eq!((&script.outcome, script.failed_line()), (&Outcome::Exited(2), Some(1)));
+    assert_eq!((&script.outcome, last_line(&script)), (&Outcome::Exited(2), 1));
 }
 
 #[test]
