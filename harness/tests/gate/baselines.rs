@@ -74,6 +74,34 @@ fn a_known_failure_does_not_cover_a_missing_tool() {
 }
 
 #[test]
+fn nor_does_it_under_bash_where_a_later_command_gives_the_status() {
+    let project = Project::new(&[
+        ("bash/wavelit.toml", "shell = 'bash'"),
+        ("bash/a.test", "RUN: A=1 grep absent /dev/null | FileCheck %s\nCHECK: x\n"),
+    ]);
+    project.gate("--update-baseline").exits(0);
+    let mut command = project.command("run tests --baseline known.txt");
+    command.env("PATH", "/nowhere").finish().exits(1).prints("bash: grep not started");
+}
+
+#[test]
+fn the_baseline_of_another_plain_folder_is_refused_and_kept() {
+    let project = Project::unconfigured(&[("one/a.test", FAILS), ("two/b.test", PASSES)]);
+    let update =
+        |path| project.wavelit(&format!("run {path} --baseline known.txt --update-baseline"));
+    update("tests/one").exits(0);
+    let before = project.read("known.txt");
+    for path in ["tests/two", "tests"] {
+        update(path).exits(2).reports("tests/one, and has none of the tests of");
+    }
+    project
+        .wavelit("run tests/one --baseline known.txt -o ./known.txt")
+        .exits(2)
+        .reports("overwrite");
+    assert_eq!(project.read("known.txt"), before);
+}
+
+#[test]
 fn a_second_broken_block_stops_the_gate() {
     let text = "RUN: echo -e 'f\\n1\\ng\\n2' | FileCheck %s\nCHECK-LABEL: f\nCHECK: 7\nCHECK-LABEL: g\nCHECK: 2\n";
     let project = Project::recorded(&[("a.test", text)]);
@@ -178,7 +206,7 @@ fn a_run_of_one_folder_sees_what_was_deleted_from_it() {
 #[test]
 fn shards_can_update_one_file_at_the_same_time() {
     let project = Project::new(&[]);
-    (0..16).for_each(|index| project.write(&format!("{index}.test"), "RUN: sleep 0.05\n"));
+    (0..16).for_each(|index| project.write(&format!("{index}.test"), PASSES));
     let start = |shard| {
         let arguments = format!(
             "run tests --baseline known.txt --update-baseline --num-shards 8 --run-shard {shard}"
@@ -229,13 +257,13 @@ fn tests_of_one_name_are_refused() {
 fn a_run_that_stops_early_neither_passes_nor_writes() {
     let project = usual();
     let before = project.read("known.txt");
-    project.write("a.test", "RUN: sh -c 'kill -INT $PPID; sleep 60'\n");
+    project.write("a.test", "RUN: sh -c 'kill -INT $PPID; sleep 600'\n");
     let finished =
         project.gate("--update-baseline -o results.json").prints("the baseline is unchanged");
     assert_ne!(finished.code, Some(0));
     assert_eq!(project.json("results.json")["wavelit"]["halted"], true);
 
-    project.write("a.test", "RUN: sleep 60\n");
+    project.write("a.test", "RUN: sleep 600\n");
     project.gate("--max-time 1").exits(1).prints("Gate failed: the run stopped early.");
     project.write("a.test", FAILS);
     project.gate("--update-baseline --max-failures 1 --order lexical -j1").exits(1);

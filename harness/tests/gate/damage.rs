@@ -22,6 +22,9 @@ fn a_baseline_is_read_however_it_was_saved() {
         project.0.write("known.txt", variant);
         project.gate("--strict").exits(0).prints("1 known failure.");
     }
+    project.0.write("known.txt", [b"# caf\xe9\n", text.as_bytes()].concat());
+    project.gate("--update-baseline").exits(0);
+    assert_eq!(project.read("known.txt"), format!("# café\n{text}"));
 }
 
 #[test]

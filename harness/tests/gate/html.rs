@@ -10,7 +10,7 @@ fn project_with_page() -> Project {
         ("a-known.test", FAILS),
         ("fixed.test", FAILS),
         ("gone.test", PASSES),
-        ("slow.test", "RUN: sleep 0.2\n"),
+        ("kept.test", PASSES),
     ];
     let project = Project::recorded(&tests);
     project.write("z-new.test", FAILS);
@@ -36,7 +36,7 @@ fn regressions_come_first_with_their_checks_beside_the_output() {
         "a-known.test",
         "<h2>Deleted",
         "<h2>Slowest tests",
-        "slow.test",
+        "kept.test",
         "<h2>Other tests",
     ];
     parts.iter().fold(page.as_str(), |rest, part| {

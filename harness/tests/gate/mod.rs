@@ -83,9 +83,7 @@ impl Project {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = self.0.wavelit(arguments.split_whitespace());
-        command.env_remove("GITHUB_WORKSPACE");
-        command
+        self.0.wavelit(arguments.split_whitespace())
     }
 
     fn wavelit(&self, arguments: &str) -> Finished {

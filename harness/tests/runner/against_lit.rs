@@ -30,7 +30,7 @@ llvm_config.add_tool_substitutions(["opt", "llvm-dis", ToolSubst("%as", FindTool
 "#;
 
 /// Tests that end in every way that a script can.
-const SCRIPTS: [&str; 20] = [
+const SCRIPTS: [&str; 23] = [
     "RUN: echo 'define void @f() { ret void }' | %as | llvm-dis | FileCheck %s\nCHECK: @f",
     "RUN: echo opt -opt opt.x | FileCheck %s\nCHECK: {{^}}/{{.*}}/opt -opt opt.x",
     "RUN: not opt %t.absent 2>&1 | FileCheck -DMESSAGE=%errc_ENOENT %s\nCHECK: [[MESSAGE]]",
@@ -51,6 +51,9 @@ const SCRIPTS: [&str; 20] = [
     "ALLOW_RETRIES: 1\nXFAIL: *\nRUN: echo x >> %t\nRUN: count 2 < %t",
     "RUN: printenv LIT_CURRENT_TESTCASE | FileCheck %s\nCHECK: sample :: ",
     "RUN: echo %{readfile:%t.absent}",
+    "RUN: %t.absent/FileCheck %s < %s\nCHECK: absent",
+    "RUN: printenv PWD",
+    "RUN: rm -f %t; mkfifo %t; echo a | tee %t | FileCheck %s -input-file %t\nCHECK: a",
 ];
 
 /// Asserts that both give the same codes, and to at least `least` tests.

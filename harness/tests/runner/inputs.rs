@@ -1,8 +1,9 @@
 //! Files as people save them, and trees with something wrong in them.
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::*;
 
@@ -97,8 +98,75 @@ fn a_pipe_or_a_huge_file_is_refused_at_once() {
     fs::File::create(scratch.path().join("huge.test")).unwrap().set_len(2 << 30).unwrap();
     run(&scratch, ".")
         .prints("not a regular file")
-        .prints("limit of 1024 MiB")
+        .prints("limit of 1 GiB")
         .prints("Unresolved: 2");
+}
+
+#[test]
+fn no_built_in_tool_reads_without_limit() {
+    let scratch = folder_of(&[
+        ("check.test", "RUN: not FileCheck %S/huge < %s"),
+        ("input.test", "RUN: not FileCheck %s --input-file /dev/zero\nCHECK: x"),
+        ("options.test", "RUN: not FileCheck @%S/huge"),
+        ("opt.test", "XFAIL: *\nRUN: opt -passes='print<uniformity>' -disable-output %S/huge"),
+        ("split.test", "RUN: not split-file %S/huge %t"),
+    ]);
+    let huge = scratch.path().join("huge");
+    fs::File::create(&huge).unwrap().set_len(2 << 30).unwrap();
+    let output = run(&scratch, ".").exits(1).prints("Unresolved: 5");
+    assert_eq!(output.stdout.matches("limit of 512 MiB").count(), 5, "{}", output.stdout);
+    scratch.wavelit(["split-file", "huge", "out"]).finish().exits(2).reports("limit of 2 GiB");
+}
+
+#[test]
+fn a_built_in_tool_can_read_a_named_pipe() {
+    let scratch = folder_of(&[
+        ("fed.test", "RUN: mkfifo %t; echo a | tee %t | FileCheck %s -input-file %t\nCHECK: a"),
+        ("late/wavelit.toml", "timeout = 1"),
+        ("late/unfed.test", "RUN: mkfifo %t; not cat %t"),
+    ]);
+    run(&scratch, ".")
+        .gives(&[("fed.test", "PASS"), ("late/unfed.test", "TIMEOUT")])
+        .omits("left behind");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_whole_gives_no_verdict() {
+    let scratch = folder_of(&[
+        ("not.test", "RUN: not cat %S/large > %t"),
+        ("xfail.test", "XFAIL: *\nRUN: cat %S/large > %t"),
+        ("large", &"x".repeat(4096)),
+    ]);
+    wrapped(&scratch, &["sh", "-c", r#"trap '' XFSZ; ulimit -f 2; exec "$@""#, "sh"], ".")
+        .finish()
+        .gives(&[("not.test", "UNRESOLVED"), ("xfail.test", "UNRESOLVED")])
+        .prints("not.test.tmp': File too large");
+}
+
+#[test]
+fn a_full_disk_gives_no_verdict() {
+    let scratch = folder_of(&[
+        ("t/fills.test", "RUN: not sh -c 'cat /dev/zero > %t'"),
+        (
+            "t/short.test",
+            "RUN: cp %s %t || true\nRUN: FileCheck %s --allow-empty < %t\nCHECK-NOT: cp",
+        ),
+        ("t/writes-nothing.test", "RUN: true"),
+        ("disk/.keep", ""),
+    ]);
+    let mount = r#"mount -t tmpfs -o size=64k tmpfs disk && echo mounted && exec "$@""#;
+    let wrapper = ["sh", "-c", r#"unshare -rm sh -c "$0" sh "$@""#, mount];
+    let output = wrapped(&scratch, &wrapper, "-j1 --exec-root disk t").finish();
+    if !output.stdout.starts_with("mounted") {
+        // Many containers forbid it, so not even CI requires this test.
+        let notice = "SKIPPED a_full_disk_gives_no_verdict: allow `unshare -rm` to run it";
+        return writeln!(std::io::stderr(), "{notice}").unwrap();
+    }
+    output.exits(1).prints("disk/0/Output is full").gives(&[
+        ("fills.test", "UNRESOLVED"),
+        ("short.test", "UNRESOLVED"),
+        ("writes-nothing.test", "PASS"),
+    ]);
 }
 
 #[test]
@@ -125,12 +193,9 @@ fn what_cannot_be_read_is_unresolved_and_a_read_only_tree_runs() {
     let mut command = command(&scratch, "t");
     if rustix::process::getuid().is_root() {
         // Root may read anything, unless it gives up the capabilities for that.
-        let Some(setpriv) = program("setpriv") else { return };
-        let arguments = [command.get_program()].into_iter().chain(command.get_args());
-        let mut restricted = Command::new(setpriv);
-        restricted.arg("--bounding-set=-dac_override,-dac_read_search").args(arguments);
-        restricted.current_dir(scratch.path()).env("XDG_CACHE_HOME", scratch.path());
-        command = restricted;
+        let Some(_) = program("setpriv") else { return };
+        command =
+            wrapped(&scratch, &["setpriv", "--bounding-set=-dac_override,-dac_read_search"], "t");
     }
     set_modes([0, 0, 0o555]);
     let output = command.finish();

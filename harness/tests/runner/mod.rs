@@ -1,6 +1,7 @@
 //! Tests of the runner.
 
 mod against_lit;
+mod builds;
 mod configuration;
 mod googletest;
 mod inputs;
@@ -11,7 +12,6 @@ mod results;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -31,9 +31,14 @@ fn folder_of(files: &[(&str, &str)]) -> Scratch {
     scratch
 }
 
+/// Another process writes it. A file that this one has open for writing passes to the children of
+/// other threads, and cannot be started until they have closed it.
 fn write_program(scratch: &Scratch, name: &str, body: &str) -> PathBuf {
-    let path = scratch.write(name, format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = scratch.path().join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut writer = Command::new("sh");
+    writer.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(&path);
+    writer.feed(format!("#!/bin/sh\n{body}\n")).exits(0);
     path
 }
 
@@ -42,6 +47,20 @@ fn command(scratch: &Scratch, arguments: &str) -> Command {
     let mut command = scratch.wavelit(["run"]);
     command.args(arguments.split(' ')).env("XDG_CACHE_HOME", scratch.path().join(".cache"));
     command
+}
+
+/// Like [`command`], but started by `wrapper`: a program and its first arguments.
+fn wrapped(scratch: &Scratch, wrapper: &[&str], arguments: &str) -> Command {
+    let (inner, mut outer) = (command(scratch, arguments), Command::new(wrapper[0]));
+    outer.args(&wrapper[1..]).arg(inner.get_program()).args(inner.get_args());
+    for (name, value) in inner.get_envs() {
+        match value {
+            Some(value) => outer.env(name, value),
+            None => outer.env_remove(name),
+        };
+    }
+    outer.current_dir(scratch.path());
+    outer
 }
 
 fn run(scratch: &Scratch, arguments: &str) -> Finished {

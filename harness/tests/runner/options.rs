@@ -117,15 +117,18 @@ fn later_output_options_override_earlier_ones() {
 #[test]
 fn a_terminal_gets_a_progress_bar() {
     let Some(script) = program("script") else { return };
-    let scratch = folder_of(&[("a.test", "RUN: true"), ("b.test", "RUN: sleep 0.5")]);
+    // The bar is drawn together with the first result, which the second test waits to see.
+    let waits = "RUN: sh -c 'until grep -q PASS %S/screen; do sleep 0.02; done'";
     let on_terminal = |options: &str| {
+        let scratch = folder_of(&[("a.test", "RUN: true"), ("b.test", waits)]);
         let line = format!(
             "stty cols 80 rows 24; '{BINARY}' run -j1 --skip-test-time-recording {options} ."
         );
         Command::new(&script)
-            .args(["-qec", &line, "/dev/null"])
+            .args(["-qfec", &line, "screen"])
             .current_dir(scratch.path())
             .env("TERM", "xterm")
+            .env_remove("GITHUB_ACTIONS")
             .finish()
     };
     on_terminal("").exits(0).prints("] 1/2");

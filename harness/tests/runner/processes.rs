@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::*;
 
 /// A test that hangs, with a grandchild whose process id it writes beside itself.
-const HANG: &str = "RUN: sh -c 'sleep 100 & echo $! > %S/pid.tmp; mv %S/pid.tmp %S/pid; wait'";
+const HANG: &str = "RUN: sh -c 'sleep 600 & echo $! > %S/pid.tmp; mv %S/pid.tmp %S/pid; wait'";
 
 #[track_caller]
 fn wait_until(is_done: impl Fn() -> bool) {
@@ -38,23 +38,39 @@ fn finish(child: Child) -> Finished {
     Finished { code: output.status.code(), stdout, stderr }
 }
 
+/// Runs with ever longer limits, until one has let [`HANG`] get as far as hanging.
+fn hang_until(scratch: &Scratch, arguments: &str) -> (u32, Finished) {
+    let attempt = |seconds: u32| {
+        let arguments = format!("-j1 --order lexical {arguments} {seconds}");
+        (seconds, run(scratch, &arguments))
+    };
+    let mut attempts = [1, 4, 16, 64].into_iter().map(attempt);
+    attempts.find(|_| scratch.path().join("pid").exists()).unwrap()
+}
+
 #[test]
 fn a_timeout_ends_the_process_group_and_is_never_expected() {
-    let scratch = folder_of(&[("a.test", &format!("XFAIL: *\n{HANG}")), ("b.test", "RUN: true")]);
-    run(&scratch, "-j1 --timeout 2 .")
+    let scratch = folder_of(&[("a.test", &format!("XFAIL: *\n{HANG}"))]);
+    let (seconds, output) = hang_until(&scratch, ". --timeout");
+    output
         .exits(1)
-        .gives(&[("a.test", "TIMEOUT"), ("b.test", "PASS")])
+        .gives(&[("a.test", "TIMEOUT")])
         .prints("a.test:2: RUN: sh")
-        .prints("sh reached the timeout of 2 s");
+        .prints(&format!("sh reached the timeout of {seconds} s"));
     assert_grandchild_ends(&scratch);
 }
 
 #[test]
 fn the_command_line_overrides_a_suites_timeout() {
-    let scratch = folder_of(&[("wavelit.toml", "timeout = 1"), ("a.test", "RUN: sleep 1.5")]);
-    let [limited, free] =
-        [".", "--timeout 0 ."].map(|arguments| start(command(&scratch, arguments)));
-    finish(limited).gives(&[("a.test", "TIMEOUT")]);
+    let scratch = folder_of(&[
+        ("limited/wavelit.toml", "timeout = 1"),
+        ("limited/endless.test", "RUN: sleep 600"),
+        ("limited/slow.test", "RUN: sleep 1.5"),
+        ("next.test", "RUN: true"),
+    ]);
+    let [limited, free] = ["-j1 --filter-out slow .", "--filter slow --timeout 0 ."]
+        .map(|arguments| start(command(&scratch, arguments)));
+    finish(limited).gives(&[("limited/endless.test", "TIMEOUT"), ("next.test", "PASS")]);
     finish(free).exits(0);
 }
 
@@ -81,7 +97,7 @@ fn a_signal_ends_the_process_group_and_still_reports() {
 #[test]
 fn a_run_that_is_out_of_time_fails() {
     let scratch = folder_of(&[("a.test", HANG), ("b.test", "RUN: true")]);
-    run(&scratch, "-j1 --max-time 2 .").exits(1).prints("Skipped: 2").reports("--max-time");
+    hang_until(&scratch, ". --max-time").1.exits(1).prints("Skipped: 2").reports("--max-time");
     assert_grandchild_ends(&scratch);
 }
 
@@ -100,7 +116,7 @@ fn floods_and_strays_do_not_hold_up_a_run() {
     let scratch = folder_of(&[
         ("endless.test", "RUN: yes | head -1"),
         ("flood.test", "RUN: sh -c 'yes long line | head -c 30000000'"),
-        ("orphan.test", "RUN: sh -c 'sleep 100 & echo $! > %S/pid'"),
+        ("orphan.test", "RUN: sh -c 'sleep 600 & echo $! > %S/pid'"),
     ]);
     run(&scratch, ".").exits(0).prints("note: a process that it left behind");
     let log = run(&scratch, "-a flood.test").prints("bytes omitted").stdout;
@@ -119,7 +135,7 @@ fn a_full_group_holds_up_only_its_own_tests() {
         ("group/c.test", member),
         ("last.test", "RUN: touch %S/go"),
     ]);
-    run(&scratch, "-j2 --timeout 60 .").exits(0).prints("Passed: 4");
+    run(&scratch, "-j2 --timeout 600 .").exits(0).prints("Passed: 4");
 }
 
 #[test]

@@ -102,24 +102,34 @@ fn the_trees_own_lit_package_comes_first() {
 }
 
 #[test]
-fn timeouts_retries_preambles_and_groups_come_from_python() {
+fn a_timeout_comes_from_python() {
     let Some(lit) = lit() else { return };
-    let more = "lit_config.maxIndividualTestTime = 2\nconfig.test_retry_attempts = 1\n\
+    let scratch = suite("lit_config.maxIndividualTestTime = 1", &[("a.test", "RUN: sleep 600")]);
+    run_with(&lit, &scratch, ".").gives(&[("a.test", "TIMEOUT")]);
+}
+
+#[test]
+fn before_lit_22_any_value_is_a_replacement() {
+    let Some(lit) = lit() else { return };
+    let more =
+        "lit.__versioninfo__ = (21, 1, 0)\nconfig.substitutions += [('%n', 7), ('%x', None)]";
+    let scratch = suite(more, &[("a.test", "RUN: echo %n %x | grep -x '7 None'")]);
+    run_with(&lit, &scratch, ".").exits(0);
+}
+
+#[test]
+fn retries_preambles_and_groups_come_from_python() {
+    let Some(lit) = lit() else { return };
+    let more = "config.test_retry_attempts = 1\n\
         config.test_format = lit.formats.ShTest(preamble_commands=['echo x >> %t'])\n\
         lit_config.parallelism_groups['alone'] = 1\n\
         config.parallelism_group = lambda test: 'alone' if 'lone' in test.getFullName() else None\n";
     let alone = "RUN: mkdir %S/held && sleep 0.1 && rmdir %S/held\nALLOW_RETRIES: 0";
     let scratch = suite(
         more,
-        &[
-            ("hang.test", "RUN: sleep 100"),
-            ("flaky.test", "RUN: count 2 < %t"),
-            ("lone1.test", alone),
-            ("lone2.test", alone),
-        ],
+        &[("flaky.test", "RUN: count 2 < %t"), ("lone1.test", alone), ("lone2.test", alone)],
     );
     run_with(&lit, &scratch, "-j4 .").gives(&[
-        ("hang.test", "TIMEOUT"),
         ("flaky.test", "FLAKYPASS"),
         ("lone1.test", "PASS"),
         ("lone2.test", "PASS"),
