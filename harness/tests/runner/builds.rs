@@ -50,49 +50,21 @@ fn an_exec_root_keeps_a_lit_configuration_out_of_its_sources() {
     assert_eq!(fs::read_dir(scratch.path().join("t")).unwrap().count(), 2);
 }
 
-const PROJECT: &str = "
-cmake_minimum_required(VERSION 3.20)
-project(sample NONE)
-find_package(Python3 COMPONENTS Interpreter)
-list(APPEND CMAKE_MODULE_PATH ${MODULES})
-include(AddLLVM)
-configure_lit_site_cfg(${CMAKE_SOURCE_DIR}/test/lit.site.cfg.py.in
-                       ${CMAKE_BINARY_DIR}/test/lit.site.cfg.py)
-add_lit_testsuite(check-sample All ${CMAKE_BINARY_DIR}/test)
-add_lit_testsuites(SAMPLE ${CMAKE_SOURCE_DIR}/test)
-";
-
+/// The command is that of a target such as `check-llvm-linker`, given `LLVM_EXTERNAL_LIT`.
 #[test]
-fn llvms_cmake_files_can_name_the_link_as_their_lit() {
-    let (Some(tools), Some(lit)) = (llvm_tools(), lit()) else { return };
-    let (Some(cmake), Some(strip)) = (program("cmake"), program("strip")) else { return };
-    let site = format!(
-        "@LIT_SITE_CFG_IN_HEADER@\n{LIT_CFG}config.test_source_root = '@CMAKE_SOURCE_DIR@/test'"
-    );
-    let scratch = folder_of(&[
-        ("CMakeLists.txt", PROJECT),
-        ("test/lit.cfg.py", UNBUILT),
-        ("test/lit.site.cfg.py.in", &site),
-        ("test/good/a.test", "RUN: true"),
-        ("test/bad/b.test", "RUN: false"),
-    ]);
+fn python_starts_the_link_which_finds_the_build_that_it_runs_in() {
+    let (Some(python), Some(strip)) = (program("python3"), program("strip")) else { return };
+    let scratch = checkout(&["test"]);
+    scratch.write("build/CMakeCache.txt", "");
     // As a release is.
     let binary = scratch.path().join("wavelit");
     Command::new(strip).args([BINARY, "-o"]).arg(&binary).finish().exits(0);
     Command::new(binary).arg("link").arg(scratch.path().join("links")).finish().exits(0);
-
-    let cmake = |arguments: &[&str]| {
-        let mut command = with_lit(Command::new(&cmake), &lit);
-        command.args(arguments).current_dir(scratch.path()).finish()
-    };
-    let modules = format!("-DMODULES={}/../lib/cmake/llvm", tools.display());
-    let link = format!("-DLLVM_EXTERNAL_LIT={}/links/llvm-lit", scratch.path().display());
-    cmake(&["-S", ".", "-B", "build", &modules, &link]).exits(0);
-    let all =
-        cmake(&["--build", "build", "-t", "check-sample"]).prints("FAIL: suite :: bad/b.test");
-    assert_ne!(all.code, Some(0));
-    // This target names a folder of the sources.
-    cmake(&["--build", "build", "-t", "check-sample-good"])
-        .exits(0)
-        .prints("PASS: suite :: good/a.test (1 of 1)");
+    for link in ["../../links/llvm-lit", "../../links/llvm-lit.py"] {
+        let mut command = Command::new(&python);
+        command
+            .args([link, "-a", "../../src/test/a"])
+            .current_dir(scratch.path().join("build/test"));
+        command.finish().exits(0).prints("PASS: built :: a/b.test");
+    }
 }

@@ -109,6 +109,16 @@ fn a_timeout_comes_from_python() {
 }
 
 #[test]
+fn settings_may_have_any_type_that_lit_takes() {
+    let Some(lit) = lit() else { return };
+    let more = "import re\nconfig.substitutions.append((re.compile('%tool', re.I), 'true'))\n\
+        config.environment = os.environ\nconfig.available_features = {'x': 1, None: 2}.keys()\n\
+        os.chdir('sub')\nconfig.test_source_root = '.'";
+    let scratch = suite(more, &[("sub/a.test", "REQUIRES: x\nRUN: %TOOL")]);
+    run_with(&lit, &scratch, ".").gives(&[("a.test", "PASS")]);
+}
+
+#[test]
 fn before_lit_22_any_value_is_a_replacement() {
     let Some(lit) = lit() else { return };
     let more =

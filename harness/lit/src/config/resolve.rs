@@ -45,6 +45,8 @@ impl Resolver {
                 substitutions.push(self.substitution(&pair, is_old(lit_version))?);
             }
         }
+        // A probe that found nothing may have added None, which no test can ask for.
+        let features = config.items("available_features")?;
         let timeout = config.count(TIMEOUT)?.filter(|&seconds| seconds > 0);
         Ok(Config {
             format: format.as_format(class)?,
@@ -52,7 +54,7 @@ impl Resolver {
             excludes: config.strings("excludes")?,
             standalone_tests: config.flag("standalone_tests"),
             unsupported: config.flag("unsupported"),
-            features: config.strings("available_features")?,
+            features: features.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
             limit_to_features: config.strings("limit_to_features")?,
             environment: config.environment()?.into_iter().collect(),
             substitutions,

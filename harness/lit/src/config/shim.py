@@ -18,7 +18,8 @@ import shlex
 import shutil
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from collections.abc import Set as AbstractSet
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ DEEPEST_VALUE = 8
 
 # Before this release, lit took any value as a replacement, such as a number or None.
 TEXT_REPLACEMENTS_SINCE = 22
+
+INLINE_FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
 NO_LIT = (
     "Python cannot find the lit package: install it (pip install lit), or name the folder that "
@@ -165,6 +168,9 @@ class Session:
             },
             "wavelit_per_test_coverage": getattr(self.lit_config, "per_test_coverage", False),
         }
+        # A configuration may have changed the current folder.
+        for name in ("test_source_root", "test_exec_root"):
+            values[name] = values[name] and Path(values[name]).absolute()
         if not hasattr(config, "wavelit_bundled_tools"):
             values["wavelit_lit_version"] = self.lit.__versioninfo__[0]
         if self.lit.__versioninfo__[0] < TEXT_REPLACEMENTS_SINCE:
@@ -179,8 +185,11 @@ class Session:
             return value
         if isinstance(value, (str, os.PathLike)):
             return printable(os.fspath(value))
+        if isinstance(value, re.Pattern):
+            flags = "".join(letter for letter, flag in INLINE_FLAGS.items() if value.flags & flag)
+            return printable(f"(?{flags}){value.pattern}" if flags else str(value.pattern))
         if depth < DEEPEST_VALUE:
-            for name, kind in (("list", list), ("tuple", tuple), ("set", (set, frozenset))):
+            for name, kind in (("list", list), ("tuple", tuple), ("set", AbstractSet)):
                 if isinstance(value, kind):
                     return [name, [self.encode(item, depth + 1) for item in list(value)]]
         name, fields = self.fields(value) if depth < DEEPEST_VALUE else ("object", {})
@@ -188,8 +197,8 @@ class Session:
 
     def fields(self, value: Any) -> tuple[str, dict[str, Any]]:
         """Names an object after the class of lit's that it behaves as, or else after its own."""
-        if isinstance(value, dict):
-            return "dict", value
+        if isinstance(value, Mapping):
+            return "dict", dict(value)
         if type(value).__name__ == "SubstituteCaptures":
             return "SubstituteCaptures", vars(value)
         for name in ("ShTest", "GoogleTest", "ExecutableTest"):
