@@ -35,6 +35,8 @@ fn lines_that_filecheck_or_lit_passes_over() {
             "bad-suffix",
             "CHECK-NEXT-COUNT-4: plum|CHECK-COUNT: a|CHECK-DAG-LABEL: a|CHECK{LITRAL}: a",
         ),
+        ("misspelt-directive", "REQUIRE: asserts|UNSUPORTED: a, b|XFAILS: *|REQUIERS: a && b"),
+        ("missing-colon", "XFAIL *|REQUIRES : asserts"),
         ("unused-prefix", "GFX9-NEXT: s_nop|CHECK-OLD: ret|OTHER: ret"),
         ("perl-escape", r"CHECK: r{{\d+}}|CHECK: [[X:[^\s]+]]"),
     ] {
@@ -52,6 +54,8 @@ fn prose_data_and_lines_disabled_on_purpose_are_left_alone() {
         "; CHECK-NOT lines are of no use here",
         "; FIXME: ret i32 0",
         "; XCHECK: ret",
+        "; XFAIL until the fold is back",
+        "\n; XFAILX: *\n; FAIL: now",
         "; FIXME-CHECK-NEXT: ret",
         "; COM: CHECK-NXET: ret",
         "; XUN: llc %s | FileCheck %s --check-prefix=LATER\n; LATER-LABEL: f",
@@ -81,6 +85,12 @@ fn mistakes_in_the_script() {
         findings(&format!("{RUN}; REQUIRES: x86-registred-target\n")),
         rule(3, "misspelt-feature")
     );
+}
+
+#[test]
+fn a_malformed_directive_hides_no_finding() {
+    let test = format!("{RUN}; CHECK: {{{{(}}}}\n; CHECK: {{{{\\d}}}}\n");
+    assert_eq!(findings(&test), [(4, "perl-escape".to_owned())]);
 }
 
 #[test]

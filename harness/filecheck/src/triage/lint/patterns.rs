@@ -29,7 +29,11 @@ pub fn patterns(text: &[u8], calls: &[Options]) -> Vec<Finding> {
         return Vec::new();
     }
     let (mut escapes, mut consumed) = (Votes::default(), Votes::default());
-    for checks in calls.iter().flat_map(|options| CheckFile::parse("", text, options.clone())) {
+    let parse = |options: &Options| {
+        CheckFile::parse("", text, options.clone())
+            .map_or_else(|error| error.with_stand_ins(), Some)
+    };
+    for checks in calls.iter().filter_map(parse) {
         let checks = &checks;
         for id in checks.directives() {
             let line = checks[id].line;

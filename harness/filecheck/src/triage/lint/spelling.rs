@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::{Finding, Rule};
 
 const SUFFIXES: [&str; 6] = ["NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL"];
+const CONDITIONS: [&str; 3] = ["REQUIRES", "UNSUPPORTED", "XFAIL"];
 /// Words that head a remark, or that are lit's.
 const REMARKS: &str = "ALLOW_RETRIES BUG CAUTION COM DEFINE DISABLE DISABLED END EXAMPLE EXPECTED FIXME HACK \
     IMPORTANT NB NOTE NOTES REDEFINE REQUIRES RUN SKIP TBD TODO UNSUPPORTED UTC_ARGS UTC-ARGS WARNING XFAIL XUN XXX";
@@ -179,6 +180,8 @@ impl Prefixes {
             return lost_command(heading.rest);
         } else if self.used.contains(stem) || self.used.contains(heading.word) {
             return without_colon(heading, !suffix.is_empty(), among_checks);
+        } else if let Some(mistake) = lost_condition(heading) {
+            return Some(mistake);
         } else if !has_colon(heading.rest) {
             return None;
         }
@@ -260,6 +263,29 @@ fn lost_command(rest: &str) -> Option<Mistake> {
     is_command.then(|| (Rule::MissingColon, message.to_owned(), "write `RUN:`".to_owned()))
 }
 
+/// `REQUIRE: asserts` or `XFAIL *`, which lit passes over.
+fn lost_condition(Heading { word, rest }: Heading) -> Option<Mistake> {
+    let condition = rest.trim_start().trim_start_matches(':').trim();
+    let is_near = |keyword: &&str| {
+        word.as_bytes()[0] == keyword.as_bytes()[0] && strsim::osa_distance(word, keyword) <= 1
+    };
+    let keyword = CONDITIONS.into_iter().find(is_near)?;
+    let mut words = condition.split_whitespace();
+    let is_condition = words.clone().count() == 1
+        || words.any(|word| ["&&", "||"].contains(&word))
+        || condition.contains(", ") && !is_prose(condition);
+    match (word.ends_with(keyword), has_colon(rest)) {
+        (false, true) if is_condition && !word.ends_with('X') => Some(misspelt(word, keyword)),
+        (true, false) if is_condition && rest.starts_with(' ') => Some(colon_after(word)),
+        _ => None,
+    }
+}
+
+fn colon_after(word: &str) -> Mistake {
+    let message = format!("`{word}` has no colon right after it, so the line is ignored");
+    (Rule::MissingColon, message, format!("write `{word}:`"))
+}
+
 /// A prefix in use, with a valid suffix or none, and then something other than a colon.
 fn without_colon(
     Heading { word, rest }: Heading,
@@ -288,8 +314,7 @@ fn without_colon(
         }
         Some(_) => has_suffix && among_checks,
     };
-    let message = format!("`{word}` has no colon right after it, so the line is ignored");
-    is_meant.then(|| (Rule::MissingColon, message, format!("write `{word}:`")))
+    is_meant.then(|| colon_after(word))
 }
 
 /// What follows a prefix in use, if it was meant as a suffix.
