@@ -35,6 +35,8 @@ pub const AMDGPU_SUBARCH_TRIPLES: Releases = since(23);
 pub const SYNTAX_OF_22: Releases = since(22);
 /// Byte types, `elementwise`, `prefalign`, `denormal_fpenv`, `noipa` and a few more keywords.
 pub const SYNTAX_OF_23: Releases = since(23);
+/// The instruction `addrspacecast` takes the flag `nonnull`.
+pub const NONNULL_CASTS: Releases = since(24);
 /// Floats are written `+inf`, `0x1.8p3` or `f0x3F800000`, and decimals round to their type.
 pub const EXACT_FLOAT_LITERALS: Releases = since(23);
 /// A vector of null pointers prints as `splat (ptr null)`.
@@ -61,8 +63,10 @@ pub const LIFETIME_UPGRADE_DECLARES_I64: Releases = between(22, 22);
 
 /// Atomic loads and stores take vectors.
 pub const VECTOR_ATOMIC_ACCESS: Releases = since(22);
-/// Each entry of `"target-features"` must start with a sign.
-pub const FEATURES_NEED_SIGNS: Releases = since(22);
+/// Signs in `"target-features"`, assumptions' conditions, retained nodes' scopes and more.
+pub const CHECKS_OF_22: Releases = since(22);
+/// Splice indices, matrix strides, vectors in constrained rounding, retained types and more pass.
+pub const LENIENCE_OF_23: Releases = since(23);
 /// `atomicrmw` takes vectors of integers.
 pub const INTEGER_VECTOR_ATOMICS: Releases = since(23);
 /// The signature of a declared intrinsic is checked even if nothing calls it.

@@ -23,7 +23,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// LLVM rejects the input too.
     Invalid,
-    /// LLVM's machine verifier rejects the input too, which aborts `llc`.
+    /// LLVM rejects the input too, and aborts: in its machine verifier, or on broken IR that has
+    /// debug information.
     BadMachineCode,
     /// LLVM may well accept the input, so this says nothing about it.
     Unsupported,
@@ -60,6 +61,15 @@ impl Fault {
 
     pub fn unsupported(offset: usize, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unsupported, Some(offset), message)
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Moves the place, for text that was cut out of a larger source.

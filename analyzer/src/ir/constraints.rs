@@ -32,10 +32,13 @@ impl<'a> Constraint<'a> {
             [b'!', rest @ ..] => (Role::Label, rest),
             _ => (Role::Input, text),
         };
-        let modifiers = rest.iter().take_while(|byte| b"*&%".contains(byte)).count();
+        let (is_indirect, rest) =
+            rest.strip_prefix(b"*").map_or((false, rest), |rest| (true, rest));
+        let modifiers = rest.iter().take_while(|byte| b"&%".contains(byte)).count();
         let (modifiers, codes) = rest.split_at(modifiers);
-        let constraint = Self { role, is_indirect: modifiers.starts_with(b"*"), codes };
-        let is_valid = !codes.is_empty()
+        let constraint = Self { role, is_indirect, codes };
+        let is_valid = !matches!(codes, [] | [b'*' | b'#', ..])
+            && matches!(modifiers, [] | [_] | b"&%" | b"%&")
             && (role == Role::Output || !modifiers.contains(&b'&'))
             && (role == Role::Input || !constraint.codes().any(|code| code[0].is_ascii_digit()))
             && constraint.codes().all(|code| !code.starts_with(b"{") || code.ends_with(b"}"));
@@ -44,6 +47,10 @@ impl<'a> Constraint<'a> {
 
     pub fn is_direct_output(&self) -> bool {
         self.role == Role::Output && !self.is_indirect
+    }
+
+    pub fn has_alternatives(&self) -> bool {
+        self.codes.contains(&b'|')
     }
 
     /// The choices that it offers: `s`, `{v0}`, `^VA`, or `|` between alternatives.

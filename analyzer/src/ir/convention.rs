@@ -75,6 +75,8 @@ impl Convention {
     pub const PTX_KERNEL: Self = Self(71);
     pub const PTX_DEVICE: Self = Self(72);
     pub const SPIR_KERNEL: Self = Self(76);
+    pub const INTEL_OPENCL: Self = Self(77);
+    pub const X86_INTERRUPT: Self = Self(83);
     pub const AMDGPU_VS: Self = Self(87);
     pub const AMDGPU_GS: Self = Self(88);
     pub const AMDGPU_PS: Self = Self(89);

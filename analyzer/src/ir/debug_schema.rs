@@ -1,9 +1,11 @@
-//! The fields of each debug information node, in the order that they print.
+//! The fields of each debug information node, in the order that they print, and what they refer to.
 
 use super::keyword::keywords;
+use crate::changes::{ALWAYS, SYNTAX_OF_22, SYNTAX_OF_23};
+use crate::release::Releases;
 
 keywords! {
-    /// The nodes that are written as `!Name(field: value, ...)`.
+    /// The nodes that are written as `!Name(field: value, ...)`. [`Kinds`] relies on their order.
     pub enum Schema {
         Location = b"DILocation", AssignId = b"DIAssignID", Generic = b"GenericDINode",
         Subrange = b"DISubrange", GenericSubrange = b"DIGenericSubrange",
@@ -45,12 +47,67 @@ pub enum Syntax {
     Flags(&'static str, &'static [(&'static [u8], u64)]),
 }
 
+/// A set of kinds of metadata: a bit for each schema, and a few more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kinds(u64);
+
+impl Kinds {
+    pub const ANY: Self = Self(u64::MAX);
+    pub const NULL: Self = Self(1 << 59);
+    pub const STRING: Self = Self(1 << 60);
+    pub const VALUE: Self = Self(1 << 61);
+    pub const TUPLE: Self = Self(1 << 62);
+    pub const EXPRESSION: Self = Self(1 << 63);
+    pub const TYPES: Self = Self::between(Schema::BasicType, Schema::SubroutineType);
+    const LOCAL_SCOPES: Self = Self::between(Schema::Subprogram, Schema::LexicalBlockFile);
+    const SCOPES: Self = Self::between(Schema::BasicType, Schema::Module);
+    const MACROS: Self = Self::between(Schema::Macro, Schema::MacroFile);
+    const VARIABLES: Self = Self::between(Schema::GlobalVariable, Schema::LocalVariable);
+    /// What has a DWARF tag.
+    const ENTITIES: Self = Self::between(Schema::Generic, Schema::Module)
+        .or(Self::between(Schema::TemplateType, Schema::Label))
+        .or(Self::between(Schema::Property, Schema::ImportedEntity));
+    /// What can give a number at run time.
+    const COMPUTED: Self = Self::VARIABLES.or(Self::EXPRESSION);
+    const LIMITS: Self = Self::COMPUTED.or(Self::VALUE).or(Self::of(&[Schema::DerivedType]));
+
+    pub const fn of(schemas: &[Schema]) -> Self {
+        match schemas {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u32).or(Self::of(rest)),
+        }
+    }
+
+    const fn between(first: Schema, last: Schema) -> Self {
+        Self((2 << last as u32) - (1 << first as u32))
+    }
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// What the verifier lets a field refer to, besides nothing.
+#[derive(Clone, Copy, Debug)]
+pub enum Referent {
+    One(Kinds),
+    List(Kinds),
+}
+
 /// One field of a node.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
     pub syntax: Syntax,
+    pub referent: Referent,
+    pub releases: Releases,
     pub is_required: bool,
+    /// It cannot be written as `null`, or as an empty string.
+    pub is_never_blank: bool,
     /// The value of a field that is left out, as it is written. `None` is unlike any value.
     pub default: Option<&'static str>,
     /// It prints even with its default value.
@@ -61,12 +118,34 @@ pub struct Field {
 
 const fn field(name: &'static str, syntax: Syntax, default: &'static str) -> Field {
     let default = Some(default);
-    Field { name, syntax, is_required: false, default, is_always_printed: false, is_legacy: false }
+    Field {
+        name,
+        syntax,
+        referent: Referent::One(Kinds::ANY),
+        releases: ALWAYS,
+        is_never_blank: false,
+        is_required: false,
+        default,
+        is_always_printed: false,
+        is_legacy: false,
+    }
 }
 
 impl Field {
     const fn required(self) -> Self {
         Self { is_required: true, ..self }
+    }
+
+    const fn never_blank(self) -> Self {
+        Self { is_never_blank: true, ..self }
+    }
+
+    const fn to(self, kinds: Kinds) -> Self {
+        Self { referent: Referent::One(kinds), ..self }
+    }
+
+    const fn of(self, releases: Releases) -> Self {
+        Self { releases, ..self }
     }
 
     const fn printed(self) -> Self {
@@ -90,6 +169,14 @@ const fn reference(name: &'static str) -> Field {
     field(name, Syntax::Reference, "null")
 }
 
+const fn one(name: &'static str, schema: Schema) -> Field {
+    reference(name).to(Kinds::of(&[schema]))
+}
+
+const fn list(name: &'static str, kinds: Kinds) -> Field {
+    Field { referent: Referent::List(kinds), ..reference(name) }
+}
+
 const fn string(name: &'static str) -> Field {
     field(name, Syntax::String, "\"\"")
 }
@@ -103,7 +190,7 @@ const fn boolean(name: &'static str) -> Field {
 }
 
 const fn bound(name: &'static str) -> Field {
-    field(name, Syntax::Bound, "null")
+    field(name, Syntax::Bound, "null").to(Kinds::COMPUTED.or(Kinds::VALUE))
 }
 
 const fn dwarf(name: &'static str, prefix: &'static str) -> Field {
@@ -144,22 +231,26 @@ pub const SUBPROGRAM_FLAGS: &[(&[u8], u64)] = &[
 
 const TAG: Field = dwarf("tag", "DW_TAG_").required().printed();
 const NAME: Field = string("name");
-const SCOPE: Field = reference("scope");
+const SCOPE: Field = reference("scope").to(Kinds::SCOPES);
 const OWN_SCOPE: Field = SCOPE.required().printed();
-const FILE: Field = reference("file");
+const LOCAL_SCOPE: Field = OWN_SCOPE.never_blank().to(Kinds::LOCAL_SCOPES);
+const FILE: Field = one("file", Schema::File);
+const UNCHECKED_FILE: Field = reference("file");
 const LINE: Field = unsigned("line", 32);
 const COLUMN: Field = unsigned("column", 16);
-const TYPE: Field = reference("type");
-const BASE_TYPE: Field = reference("baseType");
-const SIZE: Field = field("size", Syntax::Size, "0");
+const TYPE: Field = reference("type").to(Kinds::TYPES);
+const BASE_TYPE: Field = reference("baseType").to(Kinds::TYPES);
+const SIZE: Field = field("size", Syntax::Size, "0").to(Kinds::VALUE);
+const DYNAMIC_SIZE: Field = SIZE.to(Kinds::COMPUTED.or(Kinds::VALUE));
 const OFFSET: Field = field("offset", Syntax::Size, "0");
 const ALIGN: Field = unsigned("align", 32);
 const ENCODING: Field = dwarf("encoding", "DW_ATE_");
 const FLAGS: Field = field("flags", Syntax::Flags("DIFlag", NODE_FLAGS), "0");
 const ANNOTATIONS: Field = reference("annotations");
-const DECLARATION: Field = reference("declaration");
-const ELEMENTS: Field = reference("elements");
-const TEMPLATE_PARAMETERS: Field = reference("templateParams");
+/// Any list without a `null`.
+const ELEMENTS: Field = list("elements", Kinds(!Kinds::NULL.0));
+const TEMPLATE_PARAMETERS: Field =
+    list("templateParams", Kinds::between(Schema::TemplateType, Schema::TemplateValue));
 const INHABITANTS: Field = unsigned("num_extra_inhabitants", 32);
 const BASE_TAG: Field = dwarf("tag", "DW_TAG_").or("DW_TAG_base_type");
 const MACRO_TYPE: Field = dwarf("type", "DW_MACINFO_");
@@ -170,40 +261,49 @@ impl Schema {
         match self {
             Self::AssignId => &[],
             Self::Location => const { &[
-                LINE.printed(), COLUMN, OWN_SCOPE, reference("inlinedAt"), boolean("isImplicitCode"),
+                LINE.printed(), COLUMN, LOCAL_SCOPE, one("inlinedAt", Self::Location),
+                boolean("isImplicitCode"),
                 unsigned("atomGroup", 64), unsigned("atomRank", 8),
             ] },
             Self::Generic => const { &[
                 TAG, string("header"), field("operands", Syntax::References, "null"),
             ] },
-            Self::Subrange | Self::GenericSubrange => const { &[
-                bound("count"), bound("lowerBound"), bound("upperBound"), bound("stride"),
+            Self::Subrange => const { &[
+                bound("count").never_blank(), bound("lowerBound"), bound("upperBound"),
+                bound("stride"),
+            ] },
+            Self::GenericSubrange => const { &[
+                bound("count").to(Kinds::COMPUTED), bound("lowerBound").to(Kinds::COMPUTED),
+                bound("upperBound").to(Kinds::COMPUTED), bound("stride").to(Kinds::COMPUTED),
             ] },
             Self::Enumerator => const { &[
                 NAME.required().printed(), field("value", Syntax::Signed, "0").required().printed(),
                 boolean("isUnsigned"),
             ] },
             Self::BasicType => const { &[
-                BASE_TAG, NAME, SCOPE, FILE, LINE, SIZE, ALIGN, unsigned("dataSize", 32), ENCODING,
-                INHABITANTS, FLAGS,
+                BASE_TAG, NAME, SCOPE.of(SYNTAX_OF_23), FILE.of(SYNTAX_OF_23),
+                LINE.of(SYNTAX_OF_23), SIZE, ALIGN, unsigned("dataSize", 32).of(SYNTAX_OF_22),
+                ENCODING, INHABITANTS, FLAGS,
             ] },
             Self::FixedPointType => const { &[
-                BASE_TAG, NAME, SCOPE, FILE, LINE, SIZE, ALIGN, ENCODING, FLAGS,
+                BASE_TAG, NAME, SCOPE.of(SYNTAX_OF_23), FILE.of(SYNTAX_OF_23),
+                LINE.of(SYNTAX_OF_23), SIZE, ALIGN, ENCODING, FLAGS,
                 one_of("kind", &["Binary", "Decimal", "Rational"]).printed(),
                 field("factor", Syntax::Signed, "0"), field("numerator", Syntax::Signed, "0"),
                 field("denominator", Syntax::Signed, "0"),
             ] },
             Self::StringType => const { &[
                 BASE_TAG.or("DW_TAG_string_type"), NAME, reference("stringLength"),
-                reference("stringLengthExpression"), reference("stringLocationExpression"), SIZE,
-                ALIGN, ENCODING,
+                reference("stringLengthExpression"), reference("stringLocationExpression"),
+                SIZE.to(Kinds::ANY), ALIGN, ENCODING,
             ] },
             Self::SubrangeType => const { &[
-                NAME, SCOPE, FILE, LINE, SIZE, ALIGN, FLAGS, BASE_TYPE.printed(),
-                bound("lowerBound"), bound("upperBound"), bound("stride"), bound("bias"),
+                NAME, reference("scope"), UNCHECKED_FILE, LINE, SIZE, ALIGN, FLAGS,
+                BASE_TYPE.printed(), bound("lowerBound").to(Kinds::LIMITS),
+                bound("upperBound").to(Kinds::LIMITS), bound("stride"), bound("bias"),
             ] },
             Self::DerivedType => const { &[
-                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), SIZE, ALIGN, OFFSET,
+                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), DYNAMIC_SIZE, ALIGN, OFFSET,
                 FLAGS, reference("extraData"), unsigned("dwarfAddressSpace", 32).optional(),
                 ANNOTATIONS, unsigned("ptrAuthKey", 3),
                 boolean("ptrAuthIsAddressDiscriminated"),
@@ -211,15 +311,17 @@ impl Schema {
                 boolean("ptrAuthAuthenticatesNullValues"),
             ] },
             Self::CompositeType => const { &[
-                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE, SIZE, ALIGN, OFFSET, INHABITANTS, FLAGS,
-                ELEMENTS, dwarf("runtimeLang", "DW_LANG_"), reference("vtableHolder"),
-                TEMPLATE_PARAMETERS, string("identifier"), reference("discriminator"),
+                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE, DYNAMIC_SIZE, ALIGN, OFFSET, INHABITANTS,
+                FLAGS, ELEMENTS, dwarf("runtimeLang", "DW_LANG_"),
+                reference("vtableHolder").to(Kinds::TYPES), TEMPLATE_PARAMETERS,
+                string("identifier"), one("discriminator", Self::DerivedType),
                 reference("dataLocation"), reference("associated"), reference("allocated"),
-                bound("rank"), ANNOTATIONS, reference("specification"),
+                bound("rank").to(Kinds::ANY), ANNOTATIONS, reference("specification"),
                 dwarf("enumKind", "DW_APPLE_ENUM_KIND_").optional(), reference("bitStride"),
             ] },
             Self::SubroutineType => const { &[
-                FLAGS, dwarf("cc", "DW_CC_"), reference("types").required().printed(),
+                FLAGS, dwarf("cc", "DW_CC_"),
+                list("types", Kinds::TYPES.or(Kinds::NULL)).required().printed(),
             ] },
             Self::File => const { &[
                 string("filename").required().printed(), string("directory").required().printed(),
@@ -228,48 +330,57 @@ impl Schema {
             ] },
             Self::CompileUnit => const { &[
                 dwarf("language", "DW_LANG_").optional(),
-                dwarf("sourceLanguageName", "DW_LNAME_").optional(),
-                unsigned("sourceLanguageVersion", 32), FILE.required().printed(), string("producer"),
+                dwarf("sourceLanguageName", "DW_LNAME_").optional().of(SYNTAX_OF_22),
+                unsigned("sourceLanguageVersion", 32), FILE.required().never_blank().printed(),
+                string("producer"),
                 boolean("isOptimized").printed(), string("flags"),
                 unsigned("runtimeVersion", 32).printed(), string("splitDebugFilename"),
                 one_of(
                     "emissionKind", &["NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"],
                 ).printed(),
-                reference("enums"), reference("retainedTypes"), reference("globals"),
-                reference("imports"), reference("macros"), unsigned("dwoId", 64),
+                list("enums", Kinds::of(&[Self::CompositeType])),
+                list("retainedTypes", Kinds::TYPES.or(Kinds::of(&[Self::Subprogram]))),
+                list("globals", Kinds::of(&[Self::GlobalVariableExpression])),
+                list("imports", Kinds::of(&[Self::ImportedEntity])), list("macros", Kinds::MACROS), unsigned("dwoId", 64),
                 boolean("splitDebugInlining").or("true"), boolean("debugInfoForProfiling"),
                 one_of("nameTableKind", &["Default", "GNU", "None", "Apple"]),
                 boolean("rangesBaseAddress"), string("sysroot"), string("sdk"),
                 one_of(
                     "dialect", &["0", "DW_LLVM_LANG_DIALECT_simt", "DW_LLVM_LANG_DIALECT_tile"],
-                ),
+                ).of(SYNTAX_OF_23),
             ] },
             Self::Subprogram => const { &[
-                NAME, string("linkageName"), SCOPE.printed(), FILE, LINE, TYPE,
-                unsigned("scopeLine", 32), reference("containingType"), unsigned("virtualIndex", 32),
+                NAME, string("linkageName"), SCOPE.printed(), FILE, LINE,
+                one("type", Self::SubroutineType), unsigned("scopeLine", 32),
+                reference("containingType").to(Kinds::TYPES), unsigned("virtualIndex", 32),
                 field("thisAdjustment", Syntax::Signed, "0"), FLAGS,
                 field("spFlags", Syntax::Flags("DISPFlag", SUBPROGRAM_FLAGS), "0").optional(),
-                reference("unit"), TEMPLATE_PARAMETERS, DECLARATION, reference("retainedNodes"),
-                reference("thrownTypes"), ANNOTATIONS, string("targetFuncName"),
+                one("unit", Self::CompileUnit), TEMPLATE_PARAMETERS,
+                one("declaration", Self::Subprogram),
+                list("retainedNodes", Kinds::ENTITIES.or(Kinds::of(&[Self::GlobalVariableExpression]))),
+                list("thrownTypes", Kinds::TYPES), ANNOTATIONS, string("targetFuncName"),
                 boolean("keyInstructions"), boolean("isLocal").legacy(),
                 boolean("isDefinition").legacy(), boolean("isOptimized").legacy(),
                 dwarf("virtuality", "DW_VIRTUALITY_").legacy(),
             ] },
-            Self::LexicalBlock => &[OWN_SCOPE, FILE, LINE, COLUMN],
+            Self::LexicalBlock => &[LOCAL_SCOPE, UNCHECKED_FILE, LINE, COLUMN],
             Self::LexicalBlockFile => const { &[
-                OWN_SCOPE, FILE, unsigned("discriminator", 32).required().printed(),
+                LOCAL_SCOPE, UNCHECKED_FILE, unsigned("discriminator", 32).required().printed(),
             ] },
-            Self::CommonBlock => const { &[OWN_SCOPE, DECLARATION.printed(), NAME, FILE, LINE] },
+            Self::CommonBlock => const { &[
+                OWN_SCOPE, one("declaration", Self::GlobalVariable).printed(), NAME,
+                UNCHECKED_FILE, LINE,
+            ] },
             Self::Namespace => const { &[NAME, OWN_SCOPE, boolean("exportSymbols")] },
             Self::Module => const { &[
-                OWN_SCOPE, NAME.required(), string("configMacros"), string("includePath"),
-                string("apinotes"), FILE, LINE, boolean("isDecl"),
+                OWN_SCOPE.to(Kinds::ANY), NAME.required(), string("configMacros"),
+                string("includePath"), string("apinotes"), UNCHECKED_FILE, LINE, boolean("isDecl"),
             ] },
             Self::Macro => const { &[
                 MACRO_TYPE.required().printed(), LINE, NAME.required(), string("value"),
             ] },
             Self::MacroFile => const { &[
-                MACRO_TYPE.legacy(), LINE, FILE.required().printed(), reference("nodes"),
+                MACRO_TYPE.legacy(), LINE, FILE.required().printed(), list("nodes", Kinds::MACROS),
             ] },
             Self::TemplateType => const { &[NAME, TYPE.required().printed(), boolean("defaulted")] },
             Self::TemplateValue => const { &[
@@ -277,25 +388,28 @@ impl Schema {
                 reference("value").required().printed(),
             ] },
             Self::GlobalVariable => const { &[
-                NAME, string("linkageName"), SCOPE.printed(), FILE, LINE, TYPE,
+                NAME.never_blank(), string("linkageName"), SCOPE.printed(), FILE, LINE, TYPE,
                 boolean("isLocal").printed(), boolean("isDefinition").or("true").printed(),
-                DECLARATION, TEMPLATE_PARAMETERS, ALIGN, ANNOTATIONS,
+                one("declaration", Self::DerivedType), reference("templateParams"), ALIGN,
+                ANNOTATIONS,
             ] },
             Self::LocalVariable => const { &[
-                NAME, unsigned("arg", 16), OWN_SCOPE, FILE, LINE, TYPE, FLAGS, ALIGN, ANNOTATIONS,
+                NAME, unsigned("arg", 16), LOCAL_SCOPE, FILE, LINE, TYPE, FLAGS, ALIGN, ANNOTATIONS,
             ] },
             Self::Label => const { &[
-                OWN_SCOPE, NAME.required(), FILE.required(), LINE.required(), COLUMN,
+                LOCAL_SCOPE, NAME.required(), FILE.required(), LINE.required(), COLUMN,
                 boolean("isArtificial"), unsigned("coroSuspendIdx", 64).optional(),
             ] },
             Self::GlobalVariableExpression => const { &[
-                reference("var").required(), reference("expr").required(),
+                one("var", Self::GlobalVariable).required(),
+                reference("expr").to(Kinds::EXPRESSION).required(),
             ] },
             Self::Property => const { &[
                 NAME, FILE, LINE, string("setter"), string("getter"), unsigned("attributes", 32), TYPE,
             ] },
             Self::ImportedEntity => const { &[
-                TAG, NAME, OWN_SCOPE, reference("entity"), FILE, LINE, ELEMENTS,
+                TAG, NAME, OWN_SCOPE, reference("entity").to(Kinds::ENTITIES), UNCHECKED_FILE,
+                LINE, reference("elements"),
             ] },
         }
     }
@@ -318,9 +432,5 @@ impl Schema {
             | Self::Module => &["file"],
             _ => &[],
         }
-    }
-
-    pub fn is_local_scope(self) -> bool {
-        matches!(self, Self::Subprogram | Self::LexicalBlock | Self::LexicalBlockFile)
     }
 }

@@ -6,7 +6,7 @@ use super::attribute::Attributes;
 use super::constant::Const;
 use super::convention::Convention;
 use super::keyword::keywords;
-use super::metadata::Metadata;
+use super::metadata::{Metadata, Node};
 use super::text::Symbol;
 use super::types::{NumberList, Type};
 use crate::id::define_id;
@@ -141,8 +141,10 @@ impl Flags {
     /// Of a `catchswitch` whose first label is where it unwinds to.
     pub const UNWINDS: Self = Self(1 << 22);
 
+    pub const NONNULL: Self = Self(1 << 23);
+
     /// In the order that they print, each group before its members.
-    pub const NAMES: [(&[u8], Self); 22] = [
+    pub const NAMES: [(&[u8], Self); 23] = [
         (b"fast", Self::FAST_MATH),
         (b"reassoc", Self(1)),
         (b"nnan", Self(1 << 1)),
@@ -159,6 +161,7 @@ impl Flags {
         (b"disjoint", Self::DISJOINT),
         (b"nneg", Self::NNEG),
         (b"samesign", Self::SAMESIGN),
+        (b"nonnull", Self::NONNULL),
         (b"atomic", Self::ATOMIC),
         (b"weak", Self::WEAK),
         (b"volatile", Self::VOLATILE),
@@ -219,6 +222,10 @@ pub enum Operand {
 impl Operand {
     pub fn local(self) -> Option<Local> {
         if let Self::Local(local) = self { Some(local) } else { None }
+    }
+
+    pub fn node(self) -> Option<Node> {
+        if let Self::Metadata(metadata) = self { metadata.node() } else { None }
     }
 
     pub fn constant(self) -> Option<Const> {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::MAX_NESTING;
 use super::text::parse_number;
-use super::types::{Fields, Type, TypeData, Types};
+use super::types::{Fields, TargetKind, Type, TypeData, Types};
 use crate::changes;
 use crate::id::Id;
 use crate::release::Dialect;
@@ -46,6 +46,8 @@ pub struct Extent {
     pub bits: u64,
     pub alignments: Alignments,
     pub scalable: bool,
+    /// It holds a type that cannot be on the stack.
+    pub global_only: bool,
 }
 
 impl Extent {
@@ -53,7 +55,7 @@ impl Extent {
         self.bits.div_ceil(8)
     }
 
-    fn allocated_bytes(self) -> u64 {
+    pub fn allocated_bytes(self) -> u64 {
         round_up(self.stored_bytes(), self.alignments.required)
     }
 }
@@ -206,7 +208,8 @@ impl DataLayout {
     }
 
     fn measure(&self, ty: Type, types: &Types, depth: usize) -> Option<Extent> {
-        let fixed = |bits, alignments| Extent { bits, alignments, scalable: false };
+        let fixed =
+            |bits, alignments| Extent { bits, alignments, scalable: false, global_only: false };
         Some(match types[ty] {
             TypeData::Integer(bits) | TypeData::Byte(bits) => {
                 fixed(bits.into(), self.integer_alignments(bits)?)
@@ -216,7 +219,9 @@ impl DataLayout {
             TypeData::Pointer(space) => {
                 fixed(self.pointer(space).bits.into(), self.pointer(space).alignments)
             }
-            // Most target types are handles.
+            TypeData::Target { kind: TargetKind::NamedBarrier, .. } => {
+                Extent { global_only: true, ..self.listed_or_natural(b'v', 128) }
+            }
             TypeData::Target { .. } => self.nested_extent(Type::POINTER, types, depth)?,
             TypeData::Vector(vector) => {
                 let element = self.nested_extent(vector.element, types, depth)?;
@@ -233,7 +238,7 @@ impl DataLayout {
     }
 
     fn measure_fields(&self, fields: Fields, types: &Types, depth: usize) -> Option<Extent> {
-        let (mut bytes, mut alignment, mut scalable) = (0u64, 1, false);
+        let (mut bytes, mut alignment, mut scalable, mut global_only) = (0u64, 1, false, false);
         let field_types = &types.lists[fields.types];
         for &field in field_types {
             let extent = self.nested_extent(field, types, depth)?;
@@ -241,14 +246,22 @@ impl DataLayout {
             bytes = round_up(bytes, required).wrapping_add(extent.allocated_bytes());
             alignment = alignment.max(required);
             scalable |= extent.scalable;
+            global_only |= extent.global_only;
         }
-        if scalable && field_types.iter().any(|&field| field != field_types[0]) {
+        let is_like_first =
+            |&field: &Type| field == field_types[0] && types.vector(field).is_some();
+        if scalable && !field_types.iter().all(is_like_first) {
             return None;
         }
         let required = if fields.packed { 1 } else { alignment.max(self.aggregate.required) };
         let alignments =
             Alignments { required, preferred: alignment.max(self.aggregate.preferred) };
-        Some(Extent { bits: round_up(bytes, alignment).wrapping_mul(8), alignments, scalable })
+        Some(Extent {
+            bits: round_up(bytes, alignment).wrapping_mul(8),
+            alignments,
+            scalable,
+            global_only,
+        })
     }
 
     /// Those of the next listed width, or of the largest.
@@ -263,8 +276,15 @@ impl DataLayout {
         let natural = bits.div_ceil(8).next_power_of_two();
         let natural = Alignments { required: natural, preferred: natural };
         let alignments = self.find(letter, bits).map_or(natural, |entry| entry.alignments);
-        Extent { bits, alignments, scalable: false }
+        Extent { bits, alignments, scalable: false, global_only: false }
     }
+}
+
+/// The address space that a layout gives a name, as in `p2(global):32:32`.
+pub fn named_space(layout: &[u8], name: &[u8]) -> Option<u32> {
+    let wanted = [b"(", name, b")"].concat();
+    let mut fields = layout.split(|byte| b"-:".contains(byte));
+    pointer_space(fields.find(|field| field.ends_with(&wanted))?.strip_prefix(b"p")?)
 }
 
 /// The address space in a field such as `u7(name)`, between its flags and its name.

@@ -89,6 +89,8 @@ pub struct Nodes {
     pub numbered: FxHashMap<u32, Node>,
     /// `!name = !{...}`, in order.
     pub named: Vec<(Symbol, Vec<Node>)>,
+    /// Whether composite types with one identifier are one type, as in `opt` but not in `llc`.
+    pub merges_identified_types: bool,
     /// What each node that repeats another has been merged into.
     merged: FxHashMap<Node, Node>,
     kinds: FxHashMap<Symbol, u32>,
@@ -98,6 +100,10 @@ impl Nodes {
     pub fn add(&mut self, kind: NodeKind, operands: &[Metadata], offset: u32) -> Node {
         let operands = Span::append(&mut self.operands, operands.iter().copied());
         self.data.push(NodeData { kind, distinct: false, operands, offset })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.data.len() == 0 && self.named.is_empty()
     }
 
     pub fn operands_of(&self, node: Node) -> &[Metadata] {
@@ -120,6 +126,7 @@ impl Nodes {
 
     /// Makes one distinct node of the composite types that share an identifier, as `opt` does.
     pub fn merge_identified_types(&mut self) {
+        self.merges_identified_types = true;
         let mut known = FxHashMap::default();
         let mut types: Vec<_> =
             self.data.ids().filter(|&it| self.schema(it) == Some(Schema::CompositeType)).collect();

@@ -71,7 +71,7 @@ impl Module {
             module.nodes.merge_identified_types();
         }
         upgrade::upgrade(&mut module, context)?;
-        verify::verify(&module, context.cancel)?;
+        verify::verify(&module, context.cancel).map_err(|fault| module.verifier_fault(fault))?;
         for index in 0..module.order.len() {
             module.apply_target_options(module.order[index], context.target);
         }

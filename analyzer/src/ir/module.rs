@@ -309,6 +309,10 @@ impl Module {
         self.layout.extent(ty, &self.types)
     }
 
+    pub(super) fn is_scalable(&self, ty: Type) -> bool {
+        self.extent(ty).map_or_else(|| self.types.holds_scalable_vector(ty), |it| it.scalable)
+    }
+
     #[inline]
     pub(super) fn type_of(&self, operand: Operand, body: &Body) -> Type {
         match operand {

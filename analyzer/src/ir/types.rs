@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::float::FloatKind;
 use super::intern::{Interner, SliceInterner};
@@ -46,10 +46,24 @@ pub enum TypeData {
     Named(Spelling),
     Function(Signature),
     Target {
+        kind: TargetKind,
         name: Symbol,
         types: TypeList,
         numbers: NumberList,
     },
+}
+
+/// What LLVM knows of a target type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TargetKind {
+    /// A handle of SPIR-V, laid out as a pointer.
+    Handle,
+    /// A handle that cannot be `zeroinitializer`.
+    Image,
+    /// AMDGPU's, which only a global can hold.
+    NamedBarrier,
+    /// Its rules are not checked. It is laid out as a handle.
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -202,6 +216,19 @@ impl Types {
             _ => (None, self.fields(ty).map(|fields| fields.types)),
         };
         first.into_iter().chain(rest.map_or(&[][..], |list| &self.lists[list]).iter().copied())
+    }
+
+    /// Whether a type, sized or not, holds a scalable vector.
+    pub fn holds_scalable_vector(&self, ty: Type) -> bool {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self[ty] {
+                TypeData::Vector(vector) if vector.lanes.scalable => return true,
+                TypeData::Target { .. } => {}
+                _ => pending.extend(self.parts(ty).filter(|&part| seen.insert(part))),
+            }
+        }
+        false
     }
 
     /// What `extractvalue` finds at an index.

@@ -49,8 +49,11 @@ impl Module {
             TypeData::Array { element, .. } => Some(element),
             TypeData::Vector(vector) => Some(vector.element),
             _ => {
-                let is_i32 =
-                    |&index: &Const| self.types.scalar(self.constants.type_of(index)) == Type::I32;
+                let is_i32 = |&index: &Const| {
+                    let ty = self.constants.type_of(index);
+                    self.types.scalar(ty) == Type::I32
+                        && self.types.lanes(ty).is_none_or(|it| !it.scalable)
+                };
                 let field = self.constants.splat_integer(index.filter(is_i32)?)?;
                 self.types.member(outer, field as u64)
             }

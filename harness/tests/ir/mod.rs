@@ -2,4 +2,5 @@
 
 mod agreement;
 mod input;
+mod rules;
 mod sound_rules;

@@ -17,5 +17,11 @@
 ; CHECK: @pointers = global <2 x ptr> splat (ptr null)
 @pointers = global <2 x ptr> zeroinitializer
 
+; CHECK: %flat = addrspacecast nonnull ptr addrspace(5) %private to ptr
+define ptr @cast(ptr addrspace(5) %private) {
+  %flat = addrspacecast nonnull ptr addrspace(5) %private to ptr
+  ret ptr %flat
+}
+
 ; CHECK: attributes #0 = { denormal_fpenv(float: preservesign) }
 declare void @flushes() denormal_fpenv(ieee|ieee, float: preservesign|preservesign)

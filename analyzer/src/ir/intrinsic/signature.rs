@@ -154,7 +154,7 @@ fn mangle(ty: Type, module: &Module, out: &mut Vec<u8>) {
             }
             return out.push(b's');
         }
-        TypeData::Target { name, types, numbers } => {
+        TypeData::Target { name, types, numbers, .. } => {
             out.extend(b"t".iter().chain(&module.symbols[name]));
             for &parameter in &module.types.lists[types] {
                 out.push(b'_');

@@ -249,10 +249,11 @@ impl Parser<'_> {
 
     fn float_classes(&mut self) -> Result<u64> {
         let offset = self.offset();
-        let mut mask = if self.lexer.token == Token::Integer { self.number()? } else { 0 };
-        while let Some(bits) = self.eat_one_of(&FLOAT_CLASSES) {
-            mask |= bits;
-        }
+        let mask = match self.lexer.token {
+            Token::Integer => self.number()?,
+            _ => std::iter::from_fn(|| self.eat_one_of(&FLOAT_CLASSES))
+                .fold(0, |mask, bits| mask | bits),
+        };
         require((1..=FLOAT_CLASSES[0].1).contains(&mask), offset, "invalid nofpclass test mask")?;
         Ok(mask)
     }
@@ -270,6 +271,13 @@ impl Parser<'_> {
             offset,
             "allockind needs exactly one of alloc, realloc and free",
         )?;
+        const CONTENTS: u64 = 8 | 16;
+        const FREE: u64 = 4;
+        require(
+            mask & CONTENTS != CONTENTS && (mask & FREE == 0 || mask == FREE),
+            offset,
+            "these modifiers of allockind do not go together",
+        )?;
         let mut text = vec![b'"'];
         write_mask(mask, &ALLOCATION_KINDS, b",", &mut text);
         text.push(b'"');
@@ -277,16 +285,19 @@ impl Parser<'_> {
     }
 
     fn captures(&mut self) -> Result<Payload> {
-        let (mut other, mut returned) = (0, None);
+        let (mut other, mut returned, mut is_first) = (0, None, true);
         loop {
             if self.lexer.token == Token::Label && self.lexer.text == b"ret" && returned.is_none() {
                 self.lexer.advance();
-                returned = Some(0);
+                (returned, is_first) = (Some(0), true);
             }
-            match self.eat_one_of(&CAPTURE_COMPONENTS) {
-                Some(bits) => *returned.as_mut().unwrap_or(&mut other) |= bits,
-                None => self.expect_word("none")?,
-            }
+            let (offset, mask) = (self.offset(), returned.as_mut().unwrap_or(&mut other));
+            let bits = match self.eat_one_of(&CAPTURE_COMPONENTS) {
+                Some(bits) => bits,
+                None => self.expect_word("none").map(|()| 0)?,
+            };
+            require(is_first || *mask != 0 && bits != 0, offset, "'none' must stand alone")?;
+            (*mask, is_first) = (*mask | bits, false);
             if !self.eat(b',') {
                 break;
             }

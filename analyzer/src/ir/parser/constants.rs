@@ -10,7 +10,7 @@ use crate::ir::instruction::{Flags, Opcode};
 use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
 use crate::ir::text::{parse_number, unescape};
-use crate::ir::types::{Lanes, Type, TypeData};
+use crate::ir::types::{Lanes, TargetKind, Type, TypeData};
 use crate::ir::typing::{Argument, Typed};
 
 /// Converting decimal digits takes quadratic time. This many cover integers of 300,000 bits.
@@ -123,6 +123,10 @@ impl Parser<'_> {
         let (offset, word, start) = (self.offset(), self.word(), self.lexer.clone());
         let types = &self.module.types;
         let is_value_type = types.is_first_class(ty) && !matches!(ty, Type::LABEL | Type::METADATA);
+        let has_zero = !matches!(
+            types[ty],
+            TypeData::Target { kind: TargetKind::Image | TargetKind::NamedBarrier, .. }
+        );
         self.lexer.advance();
         let data = match word {
             b"true" | b"false" => {
@@ -130,7 +134,9 @@ impl Parser<'_> {
             }
             b"undef" if is_value_type => ConstData::Undef,
             b"poison" if is_value_type => ConstData::Poison,
-            b"zeroinitializer" if is_value_type => return Ok(self.module.make_zero(ty)),
+            b"zeroinitializer" if is_value_type && has_zero => {
+                return Ok(self.module.make_zero(ty));
+            }
             b"null" if types.is_pointer(ty) => ConstData::Zero,
             b"none" if ty == Type::TOKEN => ConstData::Zero,
             b"undef" | b"poison" | b"zeroinitializer" | b"null" | b"none" => {
@@ -183,6 +189,7 @@ impl Parser<'_> {
 
     fn signed_pointer(&mut self, ty: Type) -> Result<ConstData> {
         let offset = self.offset();
+        self.module.unchecked(offset, "'ptrauth'")?;
         self.expect(b'(')?;
         let mut operands = self.list_until(b')', Self::typed_constant)?;
         let constants = &self.module.constants;
@@ -297,6 +304,8 @@ impl Parser<'_> {
         let base = arguments.first().map_or(Type::VOID, |&(ty, _)| ty);
         let indices = arguments.get(1..).unwrap_or_default();
         let ty = typed(self.module.address_type(indexed, base, indices), offset)?;
+        let is_scalable = self.module.is_scalable(indexed);
+        require(!is_scalable, offset, "a constant getelementptr cannot index a scalable type")?;
         let operands = self.module.constants.lists.intern(&operands);
         let address = Expression { opcode, flags, operands, indexed: Some(indexed), in_range };
         Ok(self.module.make_address(ty, address))

@@ -26,19 +26,31 @@ impl Parser<'_> {
             return invalid(offset, "expected metadata type");
         };
         let mut operands = self.debug_fields(schema, offset)?;
+        let has =
+            |name: &[u8]| schema.field_index(name).is_some_and(|at| operands[at] != Metadata::Null);
         let needs_distinct = match schema {
             Schema::Subprogram => self.merge_subprogram_flags(&mut operands),
             Schema::CompileUnit => {
-                let has = |name: &[u8]| {
-                    schema.field_index(name).is_some_and(|at| operands[at] != Metadata::Null)
-                };
                 require(
                     has(b"language") != has(b"sourceLanguageName"),
                     offset,
                     "a compile unit needs exactly one language",
                 )?;
-                require(has(b"file"), offset, "'file' cannot be null")?;
+                require(
+                    has(b"sourceLanguageName") || !has(b"sourceLanguageVersion"),
+                    offset,
+                    "a language's version needs its name",
+                )?;
+
                 true
+            }
+            Schema::File => {
+                require(
+                    has(b"checksumkind") == has(b"checksum"),
+                    offset,
+                    "a checksum and its kind go together",
+                )?;
+                false
             }
             _ => schema == Schema::AssignId,
         };
@@ -59,12 +71,16 @@ impl Parser<'_> {
         self.each_until(b')', |parser| {
             let offset = parser.offset();
             let name = parser.take(Token::Label, "field label")?;
-            let Some(index) = schema.field_index(name) else {
+            let Some(index) =
+                schema.field_index(name).filter(|&it| parser.accepts(fields[it].releases))
+            else {
                 return invalid(offset, format!("invalid field '{}'", name.escape_ascii()));
             };
             require(seen >> index & 1 == 0, offset, "a field cannot be specified more than once")?;
             seen |= 1 << index;
             operands[index] = parser.field_value(&fields[index])?;
+            let is_blank = fields[index].is_never_blank && operands[index] == Metadata::Null;
+            require(!is_blank, offset, "this field cannot be null or empty")?;
             Ok(())
         })?;
         let is_missing =
@@ -72,12 +88,6 @@ impl Parser<'_> {
         if let Some((_, field)) = fields.iter().enumerate().find(is_missing) {
             return invalid(node_offset, format!("missing required field '{}'", field.name));
         }
-        let needs_scope =
-            matches!(schema, Schema::Location | Schema::LocalVariable | Schema::Label)
-                || schema.is_local_scope() && schema != Schema::Subprogram;
-        let lacks_scope =
-            || schema.field_index(b"scope").is_some_and(|at| operands[at] == Metadata::Null);
-        require(!(needs_scope && lacks_scope()), node_offset, "'scope' cannot be null")?;
         Ok(operands)
     }
 
@@ -88,8 +98,10 @@ impl Parser<'_> {
             Syntax::Unsigned(bits) => self.unsigned_field(bits)?,
             Syntax::Size if is_number => self.unsigned_field(64)?,
             Syntax::Bound if is_number => {
+                // Only a count is never blank, and -1 says that it is unknown.
+                let lowest = if field.is_never_blank { -1 } else { i64::MIN };
                 let fits = str::from_utf8(self.lexer.text)
-                    .is_ok_and(|digits| digits.parse::<i64>().is_ok());
+                    .is_ok_and(|digits| digits.parse().is_ok_and(|it: i64| it >= lowest));
                 require(fits, offset, "the value is too large for this field")?;
                 self.take(Token::Integer, "integer")?
             }

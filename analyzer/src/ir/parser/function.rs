@@ -9,7 +9,7 @@ use crate::id::Id;
 use crate::ir::body::{BlockData, Definition, LocalData};
 use crate::ir::instruction::{Instruction, Local, Operand, Record, RecordKind, Span};
 use crate::ir::lexer::Token;
-use crate::ir::metadata::Metadata;
+use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::module::Global;
 use crate::ir::text::Spelling;
 use crate::ir::types::{Signature, Type};
@@ -135,6 +135,7 @@ impl Parser<'_> {
             self.block()?;
         }
         while self.word() == b"uselistorder" {
+            poll(self.context.cancel)?;
             self.use_list_order()?;
         }
         self.expect(b'}')?;
@@ -232,7 +233,10 @@ impl Parser<'_> {
             _ => (4, &[0]),
         };
         let fits = |(index, operand): (usize, &Metadata)| {
-            values.contains(&index) || operand.node().is_some()
+            values.contains(&index)
+                || operand
+                    .node()
+                    .is_some_and(|it| self.module.nodes.data[it].kind != NodeKind::ArgumentList)
         };
         let is_valid = operands.len() == count && operands.iter().enumerate().all(fits);
         require(is_valid, offset, "invalid operands of a debug record")?;

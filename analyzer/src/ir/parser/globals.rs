@@ -91,7 +91,11 @@ impl Parser<'_> {
                 {
                     self.clause(global, clause)?;
                 }
-                _ if self.lexer.token == Token::MetadataName => self.global_attachment(global)?,
+                _ if self.lexer.token == Token::MetadataName
+                    && !matches!(kind, GlobalKind::Alias(_)) =>
+                {
+                    self.global_attachment(global)?
+                }
                 _ => return self.expected("a property of the global"),
             }
         }

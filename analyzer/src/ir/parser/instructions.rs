@@ -57,6 +57,7 @@ impl Parser<'_> {
             ZExt => Flags::NNEG,
             UiToFp => Flags::NNEG | conversion(),
             SiToFp => conversion(),
+            AddrSpaceCast if self.accepts(changes::NONNULL_CASTS) => Flags::NONNULL,
             ICmp => Flags::SAMESIGN,
             GetElementPtr => Flags::INBOUNDS | Flags::NUW,
             FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp | FpTrunc | FpExt | Phi | Select

@@ -33,7 +33,13 @@ impl Parser<'_> {
         for punctuation in *b"=!{" {
             self.expect(punctuation)?;
         }
-        let mut nodes = self.list_until(b'}', Self::node)?;
+        let mut nodes = self.list_until(b'}', |parser| {
+            let offset = parser.offset();
+            match parser.lexer.text {
+                b"DIExpression" => parser.node(),
+                _ => parser.expect(b'!').and_then(|()| parser.numbered_node(offset)),
+            }
+        })?;
         let named = &mut self.module.nodes.named;
         match named.iter_mut().find(|(other, _)| *other == name) {
             Some((_, earlier)) => earlier.append(&mut nodes),

@@ -9,6 +9,7 @@ use crate::id::Id;
 use crate::ir::attribute::{Attribute, AttributeSet, Kind, Payload};
 use crate::ir::body::Definition;
 use crate::ir::constant::Const;
+use crate::ir::instruction::{Local, Opcode};
 use crate::ir::layout::{DataLayout, implied_layout};
 use crate::ir::lexer::Token;
 use crate::ir::metadata::NodeKind;
@@ -162,6 +163,7 @@ impl Parser<'_> {
 
     /// `^7 = gv: (...)`. `opt` reads no summary either.
     fn skip_summary(&mut self) -> Result<()> {
+        self.module.unchecked(self.offset(), "summaries")?;
         self.lexer.advance();
         self.expect(b'=')?;
         self.take(Token::Label, "a kind of summary")?;
@@ -183,14 +185,14 @@ impl Parser<'_> {
     /// Checks a `uselistorder` directive. It has no effect on any verdict, and is not applied.
     pub(super) fn use_list_order(&mut self) -> Result<()> {
         let offset = self.offset();
-        if self.eat_word("uselistorder_bb") {
+        let value = if self.eat_word("uselistorder_bb") {
             self.constant(Type::POINTER)?;
             self.expect(b',')?;
-            self.take(Token::LocalName, "basic block name")?;
+            self.take(Token::LocalName, "basic block name").map(|_| None)?
         } else {
             self.lexer.advance();
-            self.typed_value()?;
-        }
+            self.typed_value()?.local()
+        };
         self.expect(b',')?;
         self.expect(b'{')?;
         let mut order: Vec<usize> = self.list_until(b'}', Self::number)?;
@@ -200,7 +202,29 @@ impl Parser<'_> {
             order.iter().copied().eq(0..order.len()),
             offset,
             "expected distinct uselistorder indexes",
-        )
+        )?;
+        // What uses a constant, or a block whose address is taken, may lie anywhere in the module.
+        match value.filter(|&it| {
+            self.body.locals[it].ty != Type::LABEL || self.references.blocks.is_empty()
+        }) {
+            Some(local) => require(
+                order.len() == self.use_count(local),
+                offset,
+                "uselistorder needs an index for each use",
+            ),
+            None => self.module.unchecked(offset, "this 'uselistorder'"),
+        }
+    }
+
+    /// How often the function that is being read uses a local. A phi does not use its blocks.
+    fn use_count(&self, local: Local) -> usize {
+        let is_label = self.body.locals[local].ty == Type::LABEL;
+        let users =
+            self.body.instructions.iter().filter(|it| !is_label || it.opcode != Opcode::Phi);
+        users
+            .flat_map(|it| self.body.operands_of(it))
+            .filter(|it| it.local() == Some(local))
+            .count()
     }
 
     fn resolve_attribute_groups(&mut self) {

@@ -9,9 +9,10 @@ use crate::error::Result;
 use crate::ir::MAX_NESTING;
 use crate::ir::float::FloatKind;
 use crate::ir::keyword::Keyword;
+use crate::ir::layout::named_space;
 use crate::ir::lexer::Token;
 use crate::ir::text::parse_number;
-use crate::ir::types::{Fields, Lanes, Type, TypeData, Types};
+use crate::ir::types::{Fields, Lanes, TargetKind, Type, TypeData, Types};
 
 const MAX_INTEGER_BITS: u32 = 1 << 23;
 
@@ -67,7 +68,10 @@ impl Parser<'_> {
             b"float" => Type::FLOAT,
             b"metadata" => Type::METADATA,
             b"token" => Type::TOKEN,
-            b"x86_amx" => self.module.types.intern(TypeData::Amx),
+            b"x86_amx" => {
+                self.module.unchecked(self.offset(), "'x86_amx'")?;
+                self.module.types.intern(TypeData::Amx)
+            }
             b"ptr" => {
                 self.lexer.advance();
                 let space = self.address_space(0)?;
@@ -163,7 +167,7 @@ impl Parser<'_> {
         use TypeData::{Byte, Float, Integer, Pointer, Target};
         let is_scalar = matches!(
             self.module.types[element],
-            Integer(_) | Byte(_) | Float(_) | Pointer(_) | Target { .. }
+            Integer(_) | Byte(_) | Float(_) | Pointer(_) | Target { kind: TargetKind::Other, .. }
         );
         require(is_scalar, offset, "invalid vector element type")?;
         self.expect(b'>')?;
@@ -210,6 +214,7 @@ impl Parser<'_> {
     }
 
     fn target_type(&mut self) -> Result<Type> {
+        let offset = self.offset();
         self.lexer.advance();
         self.expect(b'(')?;
         let name = self.string()?;
@@ -222,9 +227,22 @@ impl Parser<'_> {
             }
         }
         self.expect(b')')?;
+        let text = &self.module.symbols[name];
+        let kind = match text.strip_prefix(b"spirv.") {
+            Some(b"Image" | b"SignedImage") => TargetKind::Image,
+            Some(b"IntegralConstant" | b"Literal" | b"Padding" | b"Type") => TargetKind::Other,
+            Some(_) => TargetKind::Handle,
+            None if text == b"amdgcn.named.barrier" => TargetKind::NamedBarrier,
+            None => TargetKind::Other,
+        };
+        if kind == TargetKind::Other {
+            self.module.unchecked(offset, &format!("the target type '{}'", text.escape_ascii()))?;
+        }
+        let fits = kind != TargetKind::NamedBarrier || types.is_empty() && numbers.len() == 1;
+        require(fits, offset, "a named barrier takes one integer")?;
         let table = &mut self.module.types;
         let (types, numbers) = (table.lists.intern(&types), table.numbers.intern(&numbers));
-        Ok(table.intern(TypeData::Target { name, types, numbers }))
+        Ok(table.intern(TypeData::Target { kind, name, types, numbers }))
     }
 
     /// An optional `addrspace(N)`.
@@ -238,6 +256,15 @@ impl Parser<'_> {
                 (Token::String, b"A") => layout.stack_space,
                 (Token::String, b"G") => layout.global_space,
                 (Token::String, b"P") => layout.program_space,
+                (Token::String, name) => {
+                    match parser.module.header.layout.as_ref().and_then(|it| named_space(it, name))
+                    {
+                        Some(space) => space,
+                        None => {
+                            return invalid(offset, "the data layout names no such address space");
+                        }
+                    }
+                }
                 _ => {
                     let space = parser.number()?;
                     require(

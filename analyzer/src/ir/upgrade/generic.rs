@@ -137,6 +137,8 @@ fn aligned_transfer(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
 fn masked_access(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
     let operation = name.split('.').nth(1)?;
     let pointer = usize::from(matches!(operation, "store" | "scatter"));
+    let may_be_zero = matches!(operation, "gather" | "scatter");
+    (may_be_zero || call.constant_argument(pointer + 1)? != 0).then_some(())?;
     let attributes = alignment_attributes(call, Attributes::NONE, pointer + 1, &[pointer])?;
     call.call_again(&format!("masked.{operation}"))?;
     call.inherit(attributes)

@@ -199,7 +199,7 @@ impl Upgrader<'_> {
             return Err(Fault::unsupported(data.offset as usize, message));
         }
         if is_called || self.context.dialect.has(changes::UNUSED_INTRINSICS_ARE_VERIFIED) {
-            return Err(Fault::invalid(data.offset as usize, message));
+            return Err(self.module.verifier_fault(Fault::invalid(data.offset as usize, message)));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ mod nvvm;
 mod rewrite;
 
 use super::module::{Global, GlobalKind, Module};
+use super::verify::refuse_unchecked;
 use crate::error::Result;
 use crate::frontend::Context;
 use crate::target::TargetOptions;
@@ -16,12 +17,14 @@ use crate::target::TargetOptions;
 pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
     debug_info::refuse_mixed_forms(module)?;
     intrinsics::upgrade_intrinsics(module, context)?;
-    if module.nodes.data.len() > 0 {
+    refuse_unchecked(module)?;
+    if !module.nodes.is_empty() {
         metadata::upgrade_type_tags(module);
-        debug_info::strip_if_unusable(module, context.source_name);
+
         metadata::upgrade_flags(module);
         nvvm::upgrade_annotations(module);
         module.nodes.merge_equal();
+        debug_info::strip_if_unusable(module, context)?;
     }
     Ok(())
 }

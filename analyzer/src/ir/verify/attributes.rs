@@ -2,13 +2,13 @@
 
 use super::{Verdict, ensure};
 use crate::changes;
-use crate::ir::attribute::{Attribute, AttributeSet, Attributes, Kind, Payload};
+use crate::ir::attribute::{Access, Attribute, AttributeSet, Attributes, Kind, Payload};
 use crate::ir::module::Module;
 use crate::ir::text::parse_number;
-use crate::ir::types::{Type, TypeData};
+use crate::ir::types::{Signature, Type, TypeData};
 
 /// Of each group, a value or a function may have only one.
-const EXCLUSIVE: [&[Kind]; 9] = [
+const EXCLUSIVE: [&[Kind]; 11] = [
     &[Kind::SanitizeRealtime, Kind::SanitizeBlocking],
     &[Kind::ByVal, Kind::InAlloca, Kind::Preallocated, Kind::InReg, Kind::Nest, Kind::ByRef],
     &[Kind::ByVal, Kind::InAlloca, Kind::Preallocated, Kind::StructRet, Kind::Nest, Kind::ByRef],
@@ -17,7 +17,9 @@ const EXCLUSIVE: [&[Kind]; 9] = [
     &[Kind::ZeroExt, Kind::SignExt],
     &[Kind::StructRet, Kind::Returned],
     &[Kind::NoInline, Kind::AlwaysInline],
-    &[Kind::OptNone, Kind::OptDebug],
+    &[Kind::OptNone, Kind::OptDebug, Kind::OptSize],
+    &[Kind::OptNone, Kind::OptDebug, Kind::MinSize],
+    &[Kind::InAlloca, Kind::ReadOnly],
 ];
 
 /// Only one parameter may have each of these.
@@ -30,8 +32,11 @@ const UNIQUE: [Kind; 6] = [
     Kind::SwiftError,
 ];
 
-const BOOLEAN_STRINGS: [&[u8]; 8] = [
+const BOOLEAN_STRINGS: [&[u8]; 11] = [
+    b"allow_direct_access_in_hot_patch_function",
     b"less-precise-fpmad",
+    b"loader-replaceable",
+    b"marked_for_windows_hot_patching",
     b"no-infs-fp-math",
     b"no-inline-line-tables",
     b"no-jump-tables",
@@ -42,20 +47,22 @@ const BOOLEAN_STRINGS: [&[u8]; 8] = [
 ];
 
 impl Module {
-    /// The attributes of a function or a call, given the types of its result and parameters.
+    /// The attributes of a function or a call, given its type and those of all its arguments.
     pub(super) fn verify_attributes(
         &self,
         attributes: Attributes,
-        result: Type,
+        signature: Signature,
         parameters: impl Iterator<Item = Type>,
     ) -> Verdict {
         if attributes == Attributes::NONE {
             return Ok(());
         }
-        self.verify_function_attributes(attributes.function)?;
+        let result = signature.result;
+        self.verify_function_attributes(attributes.function, signature)?;
         self.verify_value_attributes(attributes.result, result)?;
         let sets = &self.attributes.parameters[attributes.parameters];
         let mut seen = [false; UNIQUE.len()];
+        let keeps_arguments = matches!(self.attributes.get(attributes.function, Kind::Memory), Some(Payload::Memory(effects)) if effects.locations[0] < Access::Write);
         for (index, (&set, ty)) in
             sets.iter().zip(parameters).enumerate().filter(|(_, it)| *it.0 != AttributeSet::EMPTY)
         {
@@ -68,11 +75,17 @@ impl Module {
                 )?;
             }
             ensure(
-                index < 2 || !has(Kind::StructRet),
+                index < self.types.lists[signature.parameters].len().min(2)
+                    || !has(Kind::StructRet),
                 "'sret' is not on the first or second parameter",
             )?;
-            let sizes =
-                [ty, result].map(|ty| self.types.vector(ty).and(self.types.primitive_bits(ty)));
+            ensure(
+                !keeps_arguments || !has(Kind::Writable),
+                "'writable' needs leave to write to argument memory",
+            )?;
+            let sizes = [ty, result].map(|ty| {
+                self.types.lanes(ty).map(|it| (it.scalable, self.types.primitive_bits(ty)))
+            });
             let converts = ty == result || sizes[0].is_some() && sizes[0] == sizes[1];
             ensure(
                 converts || !has(Kind::Returned),
@@ -82,7 +95,16 @@ impl Module {
         Ok(())
     }
 
-    fn verify_exclusions(&self, set: AttributeSet) -> Verdict {
+    /// The rules that hold wherever a set stands.
+    fn verify_set(&self, set: AttributeSet) -> Verdict {
+        let is_valid = |attribute: &Attribute| match *attribute {
+            Attribute::String { key, value } => {
+                matches!(&self.symbols[value], b"" | b"true" | b"false")
+                    || !BOOLEAN_STRINGS.contains(&&self.symbols[key])
+            }
+            _ => true,
+        };
+        ensure(self.attributes.sets[set].iter().all(is_valid), "this attribute is true or false")?;
         let count =
             |group: &[Kind]| group.iter().filter(|&&kind| self.attributes.has(set, kind)).count();
         let holds =
@@ -111,13 +133,18 @@ impl Module {
                     Payload::Type(pointee),
                 ) = (kind, payload)
                 {
-                    let is_small =
-                        self.extent(pointee).is_some_and(|extent| extent.stored_bytes() < 1 << 32);
-                    ensure(is_small, "the type in this attribute is unsized or huge")?;
+                    let is_small = self.extent(pointee).is_some_and(|extent| {
+                        extent.allocated_bytes() < 1 << 32
+                            && !(extent.global_only && kind == Kind::ByVal)
+                    });
+                    ensure(
+                        is_small,
+                        "the type in this attribute is unsized, huge or only for globals",
+                    )?;
                 }
             }
         }
-        self.verify_exclusions(set)
+        self.verify_set(set)
     }
 
     fn suits_type(&self, kind: Kind, payload: Payload, ty: Type) -> bool {
@@ -132,20 +159,25 @@ impl Module {
             (NoFpClass, _) => types.takes_fast_math(ty),
             (NoUndef, _) => ty != Type::VOID,
             (
-                InReg | NoExt | ImmArg | Returned | AlignStack | NoFree | SwiftSelf | SwiftAsync,
+                InReg | NoExt | ImmArg | Returned | AlignStack | NoFree | SwiftSelf | SwiftAsync
+                | WriteOnly,
                 _,
             ) => true,
             _ => types.is_pointer(ty),
         }
     }
 
-    fn verify_function_attributes(&self, set: AttributeSet) -> Verdict {
+    fn verify_function_attributes(&self, set: AttributeSet, signature: Signature) -> Verdict {
         let has = |kind| self.attributes.has(set, kind);
-        if has(Kind::OptNone) {
-            ensure(has(Kind::NoInline), "'optnone' requires 'noinline'")?;
+        ensure(!has(Kind::OptNone) || has(Kind::NoInline), "'optnone' requires 'noinline'")?;
+        if let Some(Payload::Text(indices)) = self.attributes.get(set, Kind::AllocSize) {
+            let parameters = &self.types.lists[signature.parameters];
+            let width =
+                |index| self.types.integer_width(*parameters.get(parse_number::<usize>(index)?)?);
+            let mut indices = self.symbols[indices].split(|&byte| byte == b',');
             ensure(
-                !has(Kind::OptSize) && !has(Kind::MinSize),
-                "'optnone' is incompatible with optimizing for size",
+                indices.all(|it| width(it).is_some()),
+                "'allocsize' must name integer parameters",
             )?;
         }
         for &attribute in &self.attributes.sets[set] {
@@ -159,6 +191,7 @@ impl Module {
                 b"patchable-function-prefix" | b"patchable-function-entry" | b"warn-stack-size" => {
                     parse_number::<u32>(value).is_some()
                 }
+                b"patchable-function-entry-section" => !value.is_empty(),
                 b"denormal-fp-math" | b"denormal-fp-math-f32" => {
                     value.splitn(2, |&byte| byte == b',').all(|mode| {
                         matches!(
@@ -167,13 +200,16 @@ impl Module {
                         )
                     })
                 }
-                b"target-features" if self.dialect.has(changes::FEATURES_NEED_SIGNS) => value
-                    .split(|&byte| byte == b',')
-                    .all(|feature| matches!(feature, [] | [b'+' | b'-', ..])),
-                _ => !BOOLEAN_STRINGS.contains(&key) || matches!(value, b"" | b"true" | b"false"),
+                b"target-features" if self.enforces(changes::CHECKS_OF_22) => {
+                    value.is_empty()
+                        || value
+                            .split(|&byte| byte == b',')
+                            .all(|feature| matches!(feature, [b'+' | b'-', ..]))
+                }
+                _ => true,
             };
             ensure(is_valid, "invalid value for a string attribute")?;
         }
-        self.verify_exclusions(set)
+        self.verify_set(set)
     }
 }

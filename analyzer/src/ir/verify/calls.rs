@@ -1,62 +1,120 @@
-//! Rules about calls: conventions, immediate arguments, inline assembly and convergence tokens.
+//! Rules about calls: conventions, immediate arguments, tail calls and inline assembly.
 
-use super::{Subject, Verdict, at, ensure};
-use crate::error::Result;
-use crate::ir::attribute::{Kind, Payload};
+use smallvec::SmallVec;
+
+use super::{Subject, Verdict, ensure};
+use crate::ir::attribute::{Attributes, Kind, Payload};
 use crate::ir::constant::InlineAsm;
 use crate::ir::constraints::{Constraint, Role};
 use crate::ir::convention::Convention;
-use crate::ir::instruction::{Bundle, Call, Instruction, Opcode, Operand, Tail};
-use crate::ir::module::{GlobalData, GlobalKind};
+use crate::ir::instruction::{Call, Instruction, Opcode, Operand, Tail};
+use crate::ir::module::GlobalData;
 use crate::ir::text::parse_number;
-use crate::ir::types::{Type, TypeData};
+use crate::ir::types::{Signature, Type, TypeData};
 
-impl Subject<'_> {
+/// The attributes that decide how an argument is passed.
+const PASSING: [Kind; 7] = [
+    Kind::InReg,
+    Kind::ByRef,
+    Kind::ByVal,
+    Kind::StructRet,
+    Kind::AlignStack,
+    Kind::SwiftSelf,
+    Kind::SwiftAsync,
+];
+
+impl<'a> Subject<'a> {
     pub(super) fn call(&self, instruction: &Instruction, call: &Call, index: usize) -> Verdict {
         let (module, arguments) = (self.module, self.body.arguments_of(instruction));
+        let Some(signature) = module.types.signature(call.signature) else { return Ok(()) };
         ensure(call.convention.is_callable(), "calling convention does not permit calls")?;
-        let types = arguments.iter().map(|&it| self.type_of(it));
-        if module.called_intrinsic(instruction, self.body) != Some("experimental.gc.statepoint") {
-            module.verify_attributes(call.attributes, instruction.ty, types)?;
-        }
         let callee = module.callee(instruction, self.body);
-        let named =
-            module.called_global(instruction, self.body).map(|global| &module.globals[global]);
-        ensure(
-            !module.attributes.has(call.attributes.function, Kind::Align),
-            "'align' does not apply to a call",
-        )?;
-        self.unique_bundles(call)?;
-        if module.attributes.has(call.attributes.function, Kind::Speculatable) {
-            let agrees = named.is_some_and(|it| {
-                module.attributes.has(it.attributes.function, Kind::Speculatable)
-            });
-            ensure(agrees, "'speculatable' may not apply to a call site alone")?;
-        }
+        let named = self.body.operands_of(instruction)[0].constant();
+        let named = named.and_then(|it| module.constants.global(module.without_casts(it)));
+        let named = named.map(|it| &module.globals[it]).filter(|it| !it.is_data());
+        self.call_attributes(instruction, call, signature, named)?;
         self.immediates(call, callee, arguments)?;
-        self.convergence_token(instruction, call)?;
+        ensure(self.bundle_count(instruction, b"deopt") < 2, "a call takes at most one 'deopt'")?;
         if call.tail == Some(Tail::Must) {
-            self.tail_call(instruction, call, index)?;
+            self.tail_call(instruction, call, signature, index)?;
+        }
+        if named.is_some_and(|it| it.has_reserved_name) {
+            let callee = callee.ok_or("intrinsic called with incompatible signature")?;
+            let name = callee.intrinsic.map_or("", |it| it.name());
+            return self.intrinsic_call(name, instruction, call, index);
+        }
+        let parameters = &module.types.lists[signature.parameters];
+        for &ty in parameters.iter().chain([&signature.result]) {
+            ensure(
+                !matches!(ty, Type::METADATA | Type::TOKEN),
+                "only an intrinsic deals in metadata or tokens",
+            )?;
+            let is_aligned = module.extent(ty).is_none_or(|it| it.alignments.required <= 1 << 32);
+            ensure(is_aligned, "this type is too strictly aligned for a call")?;
         }
         if let Some(asm) = module.inline_asm(instruction, self.body) {
+            ensure(
+                !signature.variadic && call.tail != Some(Tail::Must),
+                "inline assembly cannot be variadic or musttail",
+            )?;
             return self.inline_asm(instruction, call, asm);
-        }
-
-        if named.is_some_and(|it| it.has_reserved_name && !it.is_data()) {
-            let callee = callee.filter(|it| it.kind == GlobalKind::Function);
-            let callee = callee.ok_or("intrinsic called with incompatible signature")?;
-            return callee
-                .intrinsic
-                .map_or(Ok(()), |it| self.intrinsic_call(it.name(), instruction, call, index));
         }
         ensure(
             instruction.opcode != Opcode::CallBr,
             "callbr is only for inline assembly and intrinsics",
         )?;
-        let is_special = |&it: &Operand| matches!(self.type_of(it), Type::METADATA | Type::TOKEN);
+        let has_type =
+            |index| module.attributes.parameter_has(call.attributes, index, Kind::ElementType);
         ensure(
-            instruction.ty != Type::TOKEN && !arguments.iter().any(is_special),
-            "only an intrinsic deals in metadata or tokens",
+            !(0..parameters.len()).any(has_type),
+            "'elementtype' is only for inline assembly and intrinsics",
+        )
+    }
+
+    /// The tag and the operands of each of an instruction's bundles.
+    pub(super) fn bundles(
+        &self,
+        instruction: &Instruction,
+    ) -> impl Iterator<Item = (&'a [u8], &'a [Operand])> + use<'a> {
+        let body = self.body;
+        let bundles =
+            body.call_of(instruction).map_or(&[][..], |it| &body.bundles[it.bundles.range()]);
+        let (module, operands) = (self.module, body.operands_of(instruction));
+        let mut end = 1 + body.arguments_of(instruction).len();
+        bundles.iter().map(move |bundle| {
+            let start = end;
+            end += bundle.operand_count as usize;
+            (&module.symbols[bundle.tag], &operands[start..end])
+        })
+    }
+
+    pub(super) fn bundle_count(&self, instruction: &Instruction, tag: &[u8]) -> usize {
+        self.bundles(instruction).filter(|it| it.0 == tag).count()
+    }
+
+    fn call_attributes(
+        &self,
+        instruction: &Instruction,
+        call: &Call,
+        signature: Signature,
+        named: Option<&GlobalData>,
+    ) -> Verdict {
+        let (module, name) = (self.module, named.and_then(|it| it.intrinsic).map(|it| it.name()));
+        // A statepoint's attributes are those of the call that it wraps.
+        if call.attributes == Attributes::NONE || name == Some("experimental.gc.statepoint") {
+            return Ok(());
+        }
+        let types = self.body.arguments_of(instruction).iter().map(|&it| self.type_of(it));
+        module.verify_attributes(call.attributes, signature, types)?;
+        let has = |attributes: Attributes, kind| module.attributes.has(attributes.function, kind);
+        ensure(
+            !has(call.attributes, Kind::Align) && !has(call.attributes, Kind::JumpTable),
+            "this attribute does not apply to a call",
+        )?;
+        ensure(
+            !has(call.attributes, Kind::Speculatable)
+                || named.is_some_and(|it| has(it.attributes, Kind::Speculatable)),
+            "'speculatable' may not apply to a call site alone",
         )
     }
 
@@ -79,9 +137,10 @@ impl Subject<'_> {
             let number =
                 argument.constant().filter(|&constant| module.constants.is_number(constant));
             let number = number.ok_or("immarg operand has non-immediate parameter")?;
-            if let Some(Payload::Range(low, high)) = tables.get(declared, Kind::Range) {
+            let own = tables.get(tables.parameter(call.attributes, index), Kind::Range);
+            if let Some(Payload::Range(low, high)) = own.or(tables.get(declared, Kind::Range)) {
                 let [low, value, high] = [low, number, high].map(|it| module.unsigned(it));
-                let is_within = if low < high {
+                let is_within = if low <= high {
                     (low..high).contains(&value)
                 } else {
                     !(high..low).contains(&value)
@@ -92,123 +151,71 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn unique_bundles(&self, call: &Call) -> Verdict {
-        const UNIQUE: [&[u8]; 7] = [
-            b"deopt",
-            b"funclet",
-            b"gc-live",
-            b"gc-transition",
-            b"kcfi",
-            b"preallocated",
-            b"ptrauth",
-        ];
-        let bundles = &self.body.bundles[call.bundles.range()];
-        let count =
-            |tag: &[u8]| bundles.iter().filter(|it| self.module.symbols[it.tag] == *tag).count();
-        ensure(
-            bundles.len() < 2 || UNIQUE.iter().all(|tag| count(tag) < 2),
-            "this operand bundle may appear only once",
-        )
-    }
-
-    /// Convergent calls either all have tokens or none does, and a token's own call comes first.
-    pub(super) fn convergence_control(&self) -> Result<()> {
-        let (module, body) = (self.module, self.body);
-        let control = |it: &Instruction| {
-            module.called_intrinsic(it, body)?.strip_prefix("experimental.convergence.")
+    fn tail_call(
+        &self,
+        instruction: &Instruction,
+        call: &Call,
+        signature: Signature,
+        index: usize,
+    ) -> Verdict {
+        let (module, body, function) = (self.module, self.body, self.function);
+        let (mut result, mut next) = (instruction.result, &body.instructions[index + 1]);
+        if next.opcode == Opcode::BitCast && body.operands_of(next)[0].local() == result {
+            (result, next) = (next.result, &body.instructions[index + 2]);
+        }
+        let is_result = |it: &Operand| {
+            it.constant().map_or(it.local() == result, |it| module.constants.is_undefined(it))
         };
-        if body.bundles.is_empty() && body.instructions.iter().all(|it| it.ty != Type::TOKEN) {
-            return Ok(());
-        }
-        let mut is_controlled = None;
-        for block in body.blocks.ids() {
-            let mut is_first = true;
-            for instruction in body.instructions_of(block) {
-                let Some(call) = body.call_of(instruction) else { continue };
-                let is_token = |bundle: &Bundle| module.symbols[bundle.tag] == *b"convergencectrl";
-                let has_control = control(instruction).is_some()
-                    || body.bundles[call.bundles.range()].iter().any(is_token);
-                let is_convergent = module.call_has(instruction, body, Kind::Convergent);
-                let is_placed = is_first || !matches!(control(instruction), Some("entry" | "loop"));
-                at(
-                    instruction.offset,
-                    ensure(
-                        is_placed,
-                        "this intrinsic must precede the block's other convergent calls",
-                    ),
-                )?;
-                let agrees = !(has_control || is_convergent)
-                    || *is_controlled.get_or_insert(has_control) == has_control;
-                at(
-                    instruction.offset,
-                    ensure(agrees, "cannot mix controlled and uncontrolled convergence"),
-                )?;
-                is_first &= !is_convergent;
-            }
-        }
-        Ok(())
-    }
-
-    fn convergence_token(&self, instruction: &Instruction, call: &Call) -> Verdict {
-        let (module, body) = (self.module, self.body);
-        let mut position = 1 + call.argument_count as usize;
-        let mut has_token = false;
-        for bundle in &body.bundles[call.bundles.range()] {
-            if module.symbols[bundle.tag] == *b"convergencectrl" {
-                ensure(
-                    !has_token && bundle.operand_count == 1,
-                    "a call takes exactly one convergence token",
-                )?;
-                let producer = body.producer_of(body.operands_of(instruction)[position]);
-                let name = producer.and_then(|producer| module.called_intrinsic(producer, body));
-                let is_control =
-                    name.is_some_and(|name| name.starts_with("experimental.convergence."));
-                ensure(
-                    is_control,
-                    "convergence tokens can only come from the convergence intrinsics",
-                )?;
-
-                has_token = true;
-            }
-            position += bundle.operand_count as usize;
-        }
-        match module
-            .called_intrinsic(instruction, body)
-            .and_then(|it| it.strip_prefix("experimental.convergence."))
-        {
-            Some(kind) => ensure(
-                has_token == (kind == "loop"),
-                "of the convergence intrinsics, just 'loop' takes a token",
-            ),
-            None => Ok(()),
-        }
-    }
-
-    fn tail_call(&self, instruction: &Instruction, call: &Call, index: usize) -> Verdict {
-        let rest = &self.body.instructions[index + 1..];
-        let returns = rest.iter().take(2).find(|it| it.opcode != Opcode::BitCast);
         ensure(
-            returns.is_some_and(|it| it.opcode == Opcode::Ret),
-            "musttail call must precede a ret",
+            next.opcode == Opcode::Ret && body.operands_of(next).iter().all(is_result),
+            "musttail call must precede a ret of its result",
         )?;
         ensure(
-            call.convention == self.function.convention,
+            call.convention == function.convention,
             "musttail call has a mismatched calling convention",
         )?;
-        let is_lenient = matches!(call.convention, Convention::TAIL | Convention::SWIFT_TAIL)
-            || self
-                .module
-                .callee(instruction, self.body)
-                .is_some_and(|callee| callee.has_reserved_name);
+        let Some(own) = module.types.signature(function.value_type) else { return Ok(()) };
+        let is_guaranteed = matches!(call.convention, Convention::TAIL | Convention::SWIFT_TAIL);
+        let takes_any = is_guaranteed || module.called_intrinsic(instruction, body).is_some();
         ensure(
-            is_lenient || call.signature == self.function.value_type,
+            own == Signature {
+                parameters: if takes_any { own.parameters } else { signature.parameters },
+                ..signature
+            },
             "musttail call has a mismatched type",
+        )?;
+        let tables = &module.attributes;
+        if is_guaranteed {
+            let mut sets = [function.attributes, call.attributes]
+                .into_iter()
+                .flat_map(|it| &tables.parameters[it.parameters]);
+            let is_plain =
+                sets.all(|&it| !tables.has(it, Kind::InReg) && !tables.has(it, Kind::ByRef));
+            return ensure(
+                is_plain && !own.variadic,
+                "a guaranteed tail call takes no 'inreg', 'byref' or '...'",
+            );
+        }
+        let passing = |attributes, index| {
+            let set = tables.parameter(attributes, index);
+            let is_in_memory = tables.has(set, Kind::ByVal) || tables.has(set, Kind::ByRef);
+            (
+                PASSING.map(|it| tables.get(set, it)),
+                tables.get(set, Kind::Align).filter(|_| is_in_memory),
+            )
+        };
+        ensure(
+            (0..body.argument_count)
+                .all(|it| passing(function.attributes, it) == passing(call.attributes, it)),
+            "musttail call passes its arguments in another way than its caller",
         )
     }
 
     fn inline_asm(&self, instruction: &Instruction, call: &Call, asm: InlineAsm) -> Verdict {
         let module = self.module;
         let (mut outputs, mut inputs, mut labels, mut stage) = (0, 0, 0, Role::Output);
+        // For each constraint so far, whether it is an output that no input is tied to.
+        let mut is_free = SmallVec::<[bool; 16]>::new();
         for constraint in Constraint::each(&module.symbols[asm.constraints]) {
             let constraint =
                 constraint.ok_or("failed to parse the constraints of inline assembly")?;
@@ -218,6 +225,12 @@ impl Subject<'_> {
             };
             ensure(is_in_order, "constraints must be in the order outputs, inputs, clobbers")?;
             stage = constraint.role;
+            for output in constraint.codes().filter_map(parse_number::<usize>) {
+                let free = is_free.get_mut(output).filter(|it| **it);
+                *free.ok_or("a constraint is tied to no free output")? =
+                    constraint.has_alternatives();
+            }
+            is_free.push(stage == Role::Output);
             match constraint.role {
                 Role::Clobber => {}
                 Role::Label => labels += 1,
@@ -229,15 +242,15 @@ impl Subject<'_> {
                         has_type == constraint.is_indirect,
                         "just the indirect operands must have 'elementtype'",
                     )?;
-                    let tied = constraint.codes().find_map(parse_number::<usize>);
-                    ensure(
-                        tied.is_none_or(|output| output < outputs + inputs),
-                        "a constraint is tied to no output",
-                    )?;
                     inputs += 1;
                 }
             }
         }
+        ensure(
+            instruction.opcode != Opcode::CallBr
+                || !module.symbols[asm.options].ends_with(b"unwind "),
+            "callbr cannot unwind",
+        )?;
         let results = match module.types[instruction.ty] {
             TypeData::Void => Some(0),
             TypeData::Struct(_) | TypeData::Named(_) => {

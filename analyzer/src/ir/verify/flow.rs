@@ -33,7 +33,7 @@ pub fn verify_flow(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
         subject.function.offset,
         ensure(has_clean_entry, "entry block to function must not have predecessors"),
     )?;
-    let mut entries = Vec::new();
+    let (mut entries, mut exception) = (Vec::new(), None);
     for block in body.blocks.ids() {
         poll(cancel)?;
         let mut follows_only_phis = true;
@@ -46,6 +46,13 @@ pub fn verify_flow(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
                 follows_only_phis = false;
             }
             flow.dominance(instruction, index, block)?;
+            let ty = match instruction.opcode {
+                Opcode::LandingPad => instruction.ty,
+                Opcode::Resume => subject.type_of(body.operands_of(instruction)[0]),
+                _ => continue,
+            };
+            let agrees = *exception.get_or_insert(ty) == ty;
+            at(instruction.offset, ensure(agrees, "a function's exceptions must have one type"))?;
         }
     }
     Ok(())

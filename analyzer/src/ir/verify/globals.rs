@@ -3,11 +3,12 @@
 use super::{Verdict, ensure};
 use crate::id::Id;
 use crate::ir::attribute::Kind;
-use crate::ir::constant::Const;
+use crate::ir::constant::{Const, ConstData};
 use crate::ir::convention::Convention;
 use crate::ir::instruction::Operand;
 use crate::ir::module::{
-    Clause, Global, GlobalData, GlobalKind, Linkage, Module, Storage, Visibility,
+    Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module, Storage, UnnamedAddress,
+    Visibility,
 };
 use crate::ir::types::{Signature, Type, TypeData};
 
@@ -23,33 +24,29 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
         is_external || data.qualifiers.storage != Some(Storage::Import),
         "a dllimport global must be external",
     )?;
-    let is_hidden = data.qualifiers.visibility == Some(Visibility::Hidden);
-    ensure(
-        !is_hidden || data.qualifiers.storage.is_none(),
-        "a global with a DLL storage class cannot be hidden",
-    )?;
+    let is_visible = !matches!(
+        (data.qualifiers.storage, data.qualifiers.visibility),
+        (Some(Storage::Import), Some(_)) | (Some(_), Some(Visibility::Hidden))
+    );
+    ensure(is_visible, "this visibility does not suit the DLL storage class")?;
+    for (_, value) in &data.clauses {
+        if let ClauseValue::Constant(constant) = *value {
+            module.verify_constant(constant)?;
+        }
+    }
     match data.kind {
-        GlobalKind::Missing => Ok(()),
+        GlobalKind::Missing | GlobalKind::IFunc(_) => Ok(()),
         GlobalKind::Function => {
             module.signature_of(global).map_or(Ok(()), |it| verify_header(module, data, it))
         }
         GlobalKind::Variable { is_constant, initializer, .. } => {
             let extent = module.extent(data.value_type);
-            ensure(!extent.is_some_and(|it| it.scalable), "globals cannot contain scalable types")?;
+            ensure(!module.is_scalable(data.value_type), "globals cannot contain scalable types")?;
             ensure(
                 extent.is_some() || initializer.is_none(),
                 "a global's initializer must be sized",
             )?;
-            let names_intrinsic = |constant| {
-                module
-                    .constants
-                    .global(constant)
-                    .is_some_and(|it| module.globals[it].intrinsic.is_some())
-            };
-            ensure(
-                !initializer.is_some_and(names_intrinsic),
-                "cannot take the address of an intrinsic",
-            )?;
+            initializer.map_or(Ok(()), |it| module.verify_constant(it))?;
             let is_array = matches!(module.types[data.value_type], TypeData::Array { .. });
             ensure(
                 is_array || linkage != Linkage::Appending,
@@ -62,71 +59,113 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
                 is_blank || linkage != Linkage::Common,
                 "a 'common' global must be a variable that starts as zero",
             )?;
-            initializer
-                .map_or(Ok(()), |initializer| verify_special_list(module, global, initializer))
+            module
+                .special_list(global)
+                .map_or(Ok(()), |list| verify_special_list(module, data, list, initializer))
         }
-        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
+        GlobalKind::Alias(target) => {
             let has_valid_linkage =
                 !matches!(linkage, Linkage::Common | Linkage::Appending | Linkage::ExternWeak);
-            ensure(has_valid_linkage, "invalid linkage type for an alias or ifunc")?;
+            ensure(has_valid_linkage, "invalid linkage type for an alias")?;
+            module.verify_constant(target)?;
             verify_alias_target(module, target, linkage)
         }
     }
 }
 
-/// `llvm.used`, `llvm.global_ctors` and their like.
-fn verify_special_list(module: &Module, global: Global, initializer: Const) -> Verdict {
-    let (data, types) = (&module.globals[global], &module.types);
-    let element = types.parts(data.value_type).next().unwrap_or(Type::VOID);
-    let has_right_shape = match module.global_name(global) {
-        b"llvm.used" | b"llvm.compiler.used" => {
-            let members = module.constants.parts(initializer);
-            let is_empty = matches!(types[data.value_type], TypeData::Array { length: 0, .. });
-            types.is_pointer(element)
-                && (is_empty || !module.constants.is_zero(initializer))
-                && members.iter().all(|&it| !module.constants.is_zero(it))
+/// The variables in which LLVM keeps lists.
+#[derive(Clone, Copy)]
+pub enum SpecialList {
+    Used,
+    Structors,
+}
+
+impl Module {
+    pub(super) fn special_list(&self, global: Global) -> Option<SpecialList> {
+        match self.global_name(global) {
+            b"llvm.used" | b"llvm.compiler.used" => Some(SpecialList::Used),
+            b"llvm.global_ctors" | b"llvm.global_dtors" => Some(SpecialList::Structors),
+            _ => None,
         }
-        b"llvm.global_ctors" | b"llvm.global_dtors" => {
-            matches!(types.field_types(element), Some(&[Type::I32, code, key]) if types.is_pointer(code) && types.is_pointer(key))
-        }
-        _ => return Ok(()),
-    };
+    }
+}
+
+fn verify_special_list(
+    module: &Module,
+    data: &GlobalData,
+    list: SpecialList,
+    initializer: Option<Const>,
+) -> Verdict {
+    let (types, constants) = (&module.types, &module.constants);
     ensure(
-        data.qualifiers.linkage() == Linkage::Appending,
+        initializer.is_none() || data.qualifiers.linkage() == Linkage::Appending,
         "invalid linkage for intrinsic global variable",
     )?;
+    let TypeData::Array { element, .. } = types[data.value_type] else { return Ok(()) };
+    let is_named = |&member: &Const| {
+        constants
+            .global(module.without_casts(member))
+            .is_some_and(|it| !module.global_name(it).is_empty())
+    };
+    let is_list = |it: Const| {
+        matches!(constants[it], ConstData::Aggregate(_)) && constants.parts(it).iter().all(is_named)
+    };
+    let has_right_shape = match list {
+        SpecialList::Used => types.is_pointer(element) && initializer.is_none_or(is_list),
+        SpecialList::Structors => {
+            matches!(types.field_types(element), Some(&[Type::I32, code, key])
+            if types.address_space(code) == Some(module.layout.program_space) && types.is_pointer(key))
+        }
+    };
     ensure(has_right_shape, "wrong type or initializer for intrinsic global variable")
 }
 
-fn verify_alias_target(module: &Module, mut target: Const, linkage: Linkage) -> Verdict {
-    /// A longer chain of aliases and expressions is taken for a cycle.
-    const LONGEST_CHAIN: usize = 10_000;
-    for _ in 0..LONGEST_CHAIN {
-        let global = module.constants.global(target).map(|global| &module.globals[global]);
-        target = match (global, module.constants.parts(target)) {
-            (Some(&GlobalData { kind: GlobalKind::Alias(next), .. }), _) | (None, &[next, ..]) => {
-                next
-            }
-            (Some(global), _) => {
-                let may_be_external = linkage == Linkage::AvailableExternally;
-                return ensure(
-                    may_be_external || !global.is_declaration(),
-                    "an alias must point to a definition",
-                );
-            }
-            (None, []) => return Ok(()),
-        };
+fn verify_alias_target(module: &Module, target: Const, linkage: Linkage) -> Verdict {
+    /// More aliases and expressions than this are taken for a cycle.
+    const MAX_STEPS: usize = 10_000;
+    let constants = &module.constants;
+    ensure(
+        matches!(constants[target], ConstData::Global(_) | ConstData::Expression(_)),
+        "an alias must point to a global or an expression",
+    )?;
+    let mut pending = vec![target];
+    for _ in 0..MAX_STEPS {
+        let Some(part) = pending.pop() else { return Ok(()) };
+        let global = constants.global(part).map(|it| &module.globals[it]);
+        let other = global.map(|it| it.qualifiers.linkage());
+        let is_elsewhere = |it: Linkage| it == Linkage::AvailableExternally;
+        ensure(
+            other.is_some_and(is_elsewhere) == is_elsewhere(linkage)
+                && !global.is_some_and(GlobalData::is_declaration),
+            "an alias must point to a definition, which is available_externally just if it is",
+        )?;
+        if let Some(GlobalKind::Alias(next)) = global.map(|it| it.kind) {
+            ensure(
+                !other.is_some_and(Linkage::is_interposable),
+                "an alias cannot point to an interposable alias",
+            )?;
+            pending.push(next);
+        }
+        pending.extend(constants.parts(part));
     }
     Err("aliases cannot form a cycle")
 }
 
 fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
-    if function.intrinsic.is_some() {
-        return Ok(());
+    verify_convention(module, function, signature)?;
+    if let Some(intrinsic) = function.intrinsic {
+        let is_alike = |other: &GlobalData| {
+            other.convention == function.convention
+                || other.intrinsic.is_none_or(|it| it.name() != intrinsic.name())
+        };
+        return ensure(
+            intrinsic.name() != "experimental.deoptimize" || module.globals.iter().all(is_alike),
+            "every deoptimize must have the same calling convention",
+        );
     }
     let parameters = &module.types.lists[signature.parameters];
     let (tables, attributes) = (&module.attributes, function.attributes);
-    module.verify_attributes(attributes, signature.result, parameters.iter().copied())?;
+    module.verify_attributes(attributes, signature, parameters.iter().copied())?;
     let any_has =
         |kind| tables.parameters[attributes.parameters].iter().any(|&set| tables.has(set, kind));
     ensure(
@@ -146,7 +185,7 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
         !parameters.iter().chain([&signature.result]).any(is_special),
         "only an intrinsic can have this type",
     )?;
-    let is_unnamed = function.qualifiers.unnamed_address.is_some();
+    let is_unnamed = function.qualifiers.unnamed_address == Some(UnnamedAddress::Global);
     ensure(
         is_unnamed || !tables.has(attributes.function, Kind::JumpTable),
         "'jumptable' requires 'unnamed_addr'",
@@ -162,8 +201,7 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
     ensure(
         function.body.is_some() || !has_personality,
         "a function declaration cannot have a personality",
-    )?;
-    verify_convention(module, function, signature)
+    )
 }
 
 fn verify_convention(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
@@ -193,8 +231,17 @@ fn verify_convention(module: &Module, function: &GlobalData, signature: Signatur
         !is_whole_wave || has_mask,
         "calling convention requires an i1 without 'inreg' as first argument",
     )?;
-    let others =
-        [Convention::FAST, Convention::COLD, Convention::PTX_KERNEL, Convention::PTX_DEVICE];
+    ensure(
+        convention != Convention::X86_INTERRUPT || parameters.is_empty() || has(0, Kind::ByVal),
+        "calling convention requires 'byval'",
+    )?;
+    let others = [
+        Convention::FAST,
+        Convention::COLD,
+        Convention::PTX_KERNEL,
+        Convention::PTX_DEVICE,
+        Convention::INTEL_OPENCL,
+    ];
     let is_fixed = is_entry || is_whole_wave || others.contains(&convention);
     ensure(!(is_fixed && signature.variadic), "calling convention does not support varargs")
 }

@@ -2,8 +2,9 @@
 
 use super::{Subject, Verdict, ensure};
 use crate::changes;
+use crate::ir::constant::{Const, ConstData};
 use crate::ir::instruction::{Detail, Flags, Instruction, MemoryAccess, Opcode, Update};
-use crate::ir::module::Clause;
+use crate::ir::module::{Clause, Module};
 use crate::ir::types::Type;
 
 const AMDGPU_STACK: u32 = 5;
@@ -11,22 +12,28 @@ const AMDGPU_STACK: u32 = 5;
 impl Subject<'_> {
     pub(super) fn instruction(&self, instruction: &Instruction, index: usize) -> Verdict {
         let (module, operands) = (self.module, self.body.operands_of(instruction));
-        let callees = usize::from(self.body.call_of(instruction).is_some());
-        for constant in operands[callees..].iter().filter_map(|operand| operand.constant()) {
-            let global = module.constants.global(constant).map(|global| &module.globals[global]);
-            let is_intrinsic = global.is_some_and(|it| it.has_reserved_name && !it.is_data());
-            let is_bundled =
-                self.body.call_of(instruction).is_some_and(|call| !call.bundles.range().is_empty());
-            ensure(!is_intrinsic || is_bundled, "cannot take the address of an intrinsic")?;
-        }
-        for attachment in self.body.attachments_of(instruction) {
-            self.attachment(instruction, attachment)?;
+        for (position, operand) in operands.iter().enumerate() {
+            let Some(constant) = operand.constant() else { continue };
+            let is_call = self.body.call_of(instruction).is_some();
+            let is_callee = is_call
+                && position == 0
+                && module
+                    .constants
+                    .global(constant)
+                    .is_some_and(|it| !module.globals[it].is_data());
+            // This bundle names the intrinsic that is to follow the call.
+            if !is_callee
+                && !(is_call && self.bundle_count(instruction, b"clang.arc.attachedcall") > 0)
+            {
+                module.verify_constant(constant)?;
+            }
         }
         match (instruction.opcode, instruction.detail) {
             (_, Detail::Call(site)) => self.call(instruction, &self.body.calls[site], index),
             (_, Detail::Access(access)) => self.memory_access(instruction, access),
             (_, Detail::Allocation { ty, .. }) => {
-                ensure(module.extent(ty).is_some(), "cannot allocate an unsized type")?;
+                let fits = module.extent(ty).is_some_and(|it| !it.global_only);
+                ensure(fits, "cannot allocate this type")?;
                 let is_on_stack = module.types.address_space(instruction.ty) == Some(AMDGPU_STACK);
                 ensure(
                     is_on_stack || !module.is_amdgpu(),
@@ -37,14 +44,15 @@ impl Subject<'_> {
                 ensure(instruction.ty != Type::TOKEN, "PHI nodes cannot have token type")
             }
             (Opcode::PtrToAddr, _) => {
-                let types = &module.types;
-                let space = types.address_space(types.scalar(self.type_of(operands[0])));
-                let width = types.integer_width(types.scalar(instruction.ty));
-                ensure(
-                    space.map(|it| module.layout.index_bits(it)) == width,
-                    "ptrtoaddr must give the address width",
-                )
+                module.verify_address_width(self.type_of(operands[0]), instruction.ty)
             }
+            (Opcode::GetElementPtr, Detail::Address(ty)) => ensure(
+                operands.len() > 1
+                    || module
+                        .extent(ty)
+                        .is_some_and(|it| !it.scalable || module.types.fields(ty).is_none()),
+                "getelementptr cannot index this type",
+            ),
             (opcode, _) if opcode.is_pad() || opcode == Opcode::Resume => {
                 let is_idle = opcode == Opcode::LandingPad && operands.is_empty();
                 ensure(
@@ -90,5 +98,49 @@ impl Subject<'_> {
             !extent.scalable && extent.bits >= 8 && extent.bits.is_power_of_two(),
             "an atomic access must have a power-of-two size in bytes",
         )
+    }
+}
+
+impl Module {
+    /// A constant that is an operand, an initializer or an alias's target.
+    pub(super) fn verify_constant(&self, constant: Const) -> Verdict {
+        let constants = &self.constants;
+        match constants[constant] {
+            ConstData::Global(global) if self.globals[global].has_reserved_name => ensure(
+                self.globals[global].is_data() && self.special_list(global).is_none(),
+                "cannot take the address of an intrinsic, or of a list that LLVM keeps",
+            )?,
+            ConstData::Expression(expression) if expression.opcode == Opcode::PtrToAddr => {
+                let pointer = constants.type_of(constants.parts(constant)[0]);
+                self.verify_address_width(pointer, constants.type_of(constant))?;
+            }
+            _ => {}
+        }
+        constants.parts(constant).iter().try_for_each(|&part| self.verify_constant(part))
+    }
+
+    fn verify_address_width(&self, pointer: Type, integer: Type) -> Verdict {
+        ensure(self.is_index_for(pointer, integer), "ptrtoaddr must give the address width")
+    }
+
+    /// Whether a type has an integer as wide as an index for each pointer of another.
+    pub(super) fn is_index_for(&self, pointers: Type, integers: Type) -> bool {
+        let types = &self.types;
+        let bits = types.address_space(types.scalar(pointers)).map(|it| self.layout.index_bits(it));
+        bits == types.integer_width(types.scalar(integers))
+            && types.lanes(pointers) == types.lanes(integers)
+    }
+
+    /// The pointer that casts, and offsets of zero, were applied to.
+    pub(super) fn without_casts(&self, mut pointer: Const) -> Const {
+        while let ConstData::Expression(expression) = self.constants[pointer]
+            && let Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::GetElementPtr =
+                expression.opcode
+            && let [inner, indices @ ..] = self.constants.parts(pointer)
+            && indices.iter().all(|&it| self.constants.is_zero(it))
+        {
+            pointer = *inner;
+        }
+        pointer
     }
 }

@@ -1,23 +1,34 @@
 //! The rules of LLVM's verifier that the parser has not already applied.
 //!
-//! Not covered: the fields of debug information, type-based alias trees, funclets, and the special rules of intrinsics that
-//! GPU code does not use. `docs/llvm-ir.md` has the list.
+//! Under a release's rules nothing passes that it would refuse: a construct whose rules are not
+//! here is named in `unchecked`, and refused as unsupported. Our own analysis reads it regardless.
 
+mod aliasing;
+mod amdgpu;
+mod attachments;
 mod attributes;
 mod calls;
+mod convergence;
+mod debug_nodes;
+mod debug_uses;
 mod flow;
 mod globals;
 mod instructions;
 mod intrinsics;
-mod metadata;
+mod named_metadata;
+mod unchecked;
 
 use std::sync::atomic::AtomicBool;
+
+pub use debug_uses::{Stage, verify_debug_info};
+pub use unchecked::refuse_unchecked;
 
 use super::body::Body;
 use super::instruction::Operand;
 use super::module::{GlobalData, Module};
 use super::types::Type;
 use crate::error::{Fault, Result, poll};
+use crate::release::Releases;
 
 /// Nothing, or the rule that is broken.
 type Verdict = std::result::Result<(), &'static str>;
@@ -46,21 +57,33 @@ impl Subject<'_> {
     }
 }
 
+impl Module {
+    /// Whether a rule that only some releases have applies. Our own analysis reads every release.
+    fn enforces(&self, rule: Releases) -> bool {
+        !self.dialect.sound && self.dialect.has(rule)
+    }
+
+    fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        self.bodies().map(|(it, body)| Subject { module: self, function: &self.globals[it], body })
+    }
+}
+
 pub fn verify(module: &Module, cancel: &AtomicBool) -> Result<()> {
     for &global in &module.order {
         poll(cancel)?;
         at(module.globals[global].offset, globals::verify_global(module, global))?;
     }
-    metadata::verify_flags(module)?;
-    metadata::verify_string_lists(module)?;
-    for (function, body) in module.bodies() {
-        let subject = Subject { module, function: &module.globals[function], body };
-        for (index, instruction) in body.instructions.iter().enumerate() {
+    for subject in module.subjects() {
+        for (index, instruction) in subject.body.instructions.iter().enumerate() {
             poll(cancel)?;
             at(instruction.offset, subject.instruction(instruction, index))?;
         }
-        subject.convergence_control()?;
         flow::verify_flow(subject, cancel)?;
+        convergence::verify_convergence(subject, cancel)?;
+    }
+    if !module.nodes.is_empty() {
+        named_metadata::verify_named_metadata(module)?;
+        attachments::verify_attachments(module, cancel)?;
     }
     Ok(())
 }
