@@ -180,12 +180,9 @@ fn edit(text: &str, words: &[regex::Match<'_>], rng: &mut Rng) -> String {
 fn edited_programs_are_accepted_or_refused_as_in_llvm() {
     let Some(tools) = llvm_tools() else { return };
     let text = fs::read_to_string(repository("suites/ir/Inputs/language.ll")).unwrap();
-    // The verifier leaves out the rules of funclets, so the function that has them is not edited.
-    let (start, end) =
-        (text.find("%0 = type").unwrap(), text.find("define void @exceptions").unwrap());
+    let start = text.find("%0 = type").unwrap();
     let word = Regex::new(r"[%@!#]?[\w.]+").unwrap();
-    let words: Vec<_> =
-        word.find_iter(&text).filter(|word| (start..end).contains(&word.start())).collect();
+    let words: Vec<_> = word.find_iter(&text).filter(|word| word.start() >= start).collect();
     let compare = |seed| {
         let edited = edit(&text, &words, &mut Rng::with_seed(seed));
         let line =

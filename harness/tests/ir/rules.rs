@@ -102,3 +102,32 @@ fn an_unchecked_construct_is_named() {
         .exits(2)
         .reports(":2:3: LLVM's rules for the intrinsic 'llvm.x86.sse2.pause' are not checked");
 }
+
+#[test]
+fn our_own_analysis_prints_funclets_as_they_were_read() {
+    const FUNCTION: &str = "\
+define void @f() personality ptr @f {
+first:
+  invoke void @f()
+          to label %done unwind label %dispatch
+
+dispatch:                                         ; preds = %first
+  %choice = catchswitch within none [label %handler] unwind label %tidy
+
+handler:                                          ; preds = %dispatch
+  %caught = catchpad within %choice [ptr null, i32 64]
+  catchret from %caught to label %done
+
+tidy:                                             ; preds = %dispatch
+  %pad = cleanuppad within none []
+  cleanupret from %pad unwind to caller
+
+done:                                             ; preds = %handler, %first
+  ret void
+}
+";
+    let (options, cancel, mut out) = (Options::default(), AtomicBool::new(false), Vec::new());
+    Module::parse(FUNCTION.as_bytes(), &options, &cancel).unwrap().write_llvm(&mut out).unwrap();
+    let printed = String::from_utf8(out).unwrap();
+    assert!(printed.ends_with(FUNCTION), "{printed}");
+}

@@ -1,4 +1,4 @@
-; Every instruction, and most other parts of the language, written as LLVM 22 prints them.
+; Every instruction but those of funclets, and most other parts of the language, written as LLVM 22 prints them.
 target datalayout = "e-p:64:64-p3:32:32-p5:32:32-i64:64-A5"
 
 module asm "nop"
@@ -110,11 +110,7 @@ last:                                             ; preds = %away, %jump, %first
 define void @exceptions() personality ptr @callee {
 first:
   invoke void @casts(i64 1)
-          to label %second unwind label %landing
-
-second:                                           ; preds = %first
-  invoke void @casts(i64 2)
-          to label %done unwind label %dispatch
+          to label %done unwind label %landing
 
 landing:                                          ; preds = %first
   %thrown = landingpad { ptr, i32 }
@@ -123,18 +119,7 @@ landing:                                          ; preds = %first
           filter [1 x ptr] [ptr @text]
   resume { ptr, i32 } %thrown
 
-dispatch:                                         ; preds = %second
-  %choice = catchswitch within none [label %handler] unwind label %tidy
-
-handler:                                          ; preds = %dispatch
-  %caught = catchpad within %choice [ptr null, i32 64]
-  catchret from %caught to label %done
-
-tidy:                                             ; preds = %dispatch
-  %pad = cleanuppad within none []
-  cleanupret from %pad unwind to caller
-
-done:                                             ; preds = %handler, %second
+done:                                             ; preds = %first
   ret void
 }
 

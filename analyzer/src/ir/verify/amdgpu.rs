@@ -1,6 +1,7 @@
 //! The rules that AMDGPU's intrinsics add to their signatures.
 
 use super::{Subject, Verdict, ensure};
+use crate::changes;
 use crate::id::Id;
 use crate::ir::attribute::Kind;
 use crate::ir::convention::Convention;
@@ -28,8 +29,17 @@ impl Subject<'_> {
             name == "amdgcn.kill" && call.bundles.range().is_empty(),
             "callbr supports only the intrinsic amdgcn.kill",
         )?;
+        let is_dead = |block| match body.instructions_of(block) {
+            [.., before, last]
+                if self.module.dialect.accepts(changes::LENIENCE_OF_23)
+                    && (self.is_unreachable(before) || self.is_unreachable(last)) =>
+            {
+                true
+            }
+            all => self.is_unreachable(&all[0]),
+        };
         ensure(
-            matches!((labels.nth(1), labels.next()), (Some(dead), None) if self.is_unreachable(&body.instructions_of(dead)[0])),
+            matches!((labels.nth(1), labels.next()), (Some(block), None) if is_dead(block)),
             "amdgcn.kill needs one indirect destination, which is unreachable",
         )
     }

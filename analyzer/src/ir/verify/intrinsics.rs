@@ -60,6 +60,16 @@ impl Subject<'_> {
                     self.wrapped_operation(rest, arguments, instruction.ty)
                 }
             }
+            ("memcpy" | "memmove" | "memset", "element.unordered.atomic") => {
+                let (size, pointers) =
+                    (self.number(arguments[3]), if name.starts_with("memset") { 1 } else { 2 });
+                let tables = &self.module.attributes;
+                let is_aligned = |index| matches!(tables.get(tables.parameter(call.attributes, index), Kind::Align), Some(Payload::Number(bytes)) if bytes >= size);
+                ensure(
+                    size.is_power_of_two() && (0..pointers).all(is_aligned),
+                    "the element size must be a power of two that each pointer is aligned to",
+                )
+            }
             ("preserve", "array.access.index" | "struct.access.index") => ensure(
                 self.module.attributes.parameter_has(call.attributes, 0, Kind::ElementType),
                 "the first argument needs 'elementtype'",

@@ -27,9 +27,6 @@ const INTRINSICS: &[&str] = &[
     "init.trampoline",
     "localescape",
     "localrecover",
-    "memcpy.element.",
-    "memmove.element.",
-    "memset.element.",
     "stackprotector",
 ];
 const STRING_ATTRIBUTES: &[&str] = &[
