@@ -23,6 +23,9 @@ const HEADER: &str = "wavelit-baseline";
 const LEGEND: &str =
     "# Written by --update-baseline. Tabs separate: test, result, exit, command, directives.";
 
+/// About how many bytes an entry has, which saves growing the table step by step.
+const TYPICAL_LINE: usize = 32;
+
 /// The codes that an entry may have.
 const CODES: [Code; 7] = [
     Code::Pass,
@@ -98,6 +101,7 @@ impl Baseline {
 
     fn parse(text: &str) -> Result<Self, (usize, anyhow::Error)> {
         let (mut lines, mut comments, mut heading) = (FxHashMap::default(), String::new(), None);
+        lines.reserve((text.len() / TYPICAL_LINE).min(1 << 16));
         for (number, line) in (1..).zip(text.lines().map(str::trim_ascii_end)) {
             if line.is_empty() || line == LEGEND {
                 continue;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use wavelit_lit::Code;
 
 use super::baseline::{Baseline, Entry, Line};
@@ -70,7 +70,7 @@ impl Judge {
             return Ok(());
         }
         self.plain_prefix = scope.plain_prefix(self.baseline.lines.keys().map(String::as_str))?;
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(keys.size_hint().0, FxBuildHasher);
         if let Some(key) = keys.filter_map(|key| seen.replace(key)).next() {
             bail!(
                 "two tests are named '{key}', and a baseline cannot tell them apart: \

@@ -39,7 +39,7 @@ pub fn merge(args: MergeArgs) -> anyhow::Result<ExitCode> {
     // The exit status and the reports matter even if nobody reads this.
     let _ = crate::print(terminal::totals(&run, args.results.len()));
     let is_whole = !run.was_halted;
-    let passes = super::conclude(run, &judge, reports)?;
+    let passes = super::conclude(run, judge, reports)?;
     Ok(if passes && is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

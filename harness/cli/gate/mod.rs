@@ -81,6 +81,7 @@ impl Gate {
             return Ok(selected);
         }
         self.run.scope = Scope::new(paths, discovered);
+        self.run.records.reserve(discovered.len());
         self.run.is_filtered = selected.len() < discovered.len();
         let scope = &self.run.scope;
         self.judge.align(scope, discovered.iter().map(|test| scope.key(test)))?;
@@ -161,7 +162,7 @@ impl Gate {
             return Ok(!self.has_failure);
         }
         (self.run.elapsed, self.run.was_halted) = (elapsed.as_secs_f64(), was_halted);
-        conclude(self.run, &self.judge, self.reports)
+        conclude(self.run, self.judge, self.reports)
     }
 
     /// Whether nothing needs the results, as in most runs on a developer's machine.
@@ -176,7 +177,7 @@ impl Gate {
 }
 
 /// Everything is attempted before an error is returned, so that one bad path loses nothing else.
-fn conclude(mut run: Run, judge: &Judge, reports: Reports) -> anyhow::Result<bool> {
+fn conclude(mut run: Run, judge: Judge, reports: Reports) -> anyhow::Result<bool> {
     // They arrive nearly in order, which the stable sort makes use of.
     run.records.sort_by(|left, right| left.name.cmp(&right.name));
     let mut judgement = judge.judge(&run);
@@ -184,6 +185,6 @@ fn conclude(mut run: Run, judge: &Judge, reports: Reports) -> anyhow::Result<boo
     let written = reports.write(&judgement);
     let passes = judgement.passes();
     // The process is about to end, which frees a large run at no cost.
-    std::mem::forget(run);
+    std::mem::forget((run, judge));
     updated.and(written).map(|()| passes)
 }

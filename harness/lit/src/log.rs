@@ -10,7 +10,8 @@ pub(crate) fn render(result: &TestResult) -> String {
     let mut log = String::with_capacity(1024);
     // Writing to a string cannot fail.
     let _ = write_log(&mut log, result);
-    log
+    // A report keeps the log of every test.
+    log.as_str().to_owned()
 }
 
 fn write_log(log: &mut String, result: &TestResult) -> fmt::Result {
@@ -49,11 +50,12 @@ fn write_log(log: &mut String, result: &TestResult) -> fmt::Result {
 
 fn write_command(log: &mut String, command: &CommandRecord) -> fmt::Result {
     log.push_str("# executed command:");
-    for word in command.argv.iter().map(|word| word.to_string_lossy()) {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
-        match word == "!" || (!word.is_empty() && word.chars().all(is_plain)) {
-            true => log.extend([" ", &word]),
-            false => write!(log, " '{}'", word.replace('\'', r#"'"'"'"#))?,
+    let is_plain =
+        |byte| matches!(byte, b'a'..=b'z' | b'@'..=b'Z' | b'+'..=b':' | b'_' | b'%' | b'=');
+    for word in &command.argv {
+        match word.to_str().filter(|word| !word.is_empty()) {
+            Some(word) if word == "!" || word.bytes().all(is_plain) => log.extend([" ", word]),
+            _ => write!(log, " '{}'", word.to_string_lossy().replace('\'', r#"'"'"'"#))?,
         }
     }
     log.push('\n');
