@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wavelit_lit::{Script, Suite, Test};
+use wavelit_shell::reveal;
 
 #[derive(clap::Args)]
 pub(super) struct Listing {
@@ -54,8 +55,10 @@ fn suites(tests: &[Arc<Test>]) -> Vec<(&Arc<Suite>, usize)> {
 fn describe(suite: &Suite, count: usize) -> String {
     let exec_root =
         suite.exec_root.as_ref().map_or("(temporary)".into(), |root| root.to_string_lossy());
-    let substitutions =
-        suite.config.substitutions().map(|(pattern, text)| format!("{pattern} => {text}"));
+    let substitutions = suite
+        .config
+        .substitutions()
+        .map(|(pattern, text)| format!("{pattern} => {}", reveal(text)));
     let mut substitutions: Vec<_> = substitutions.collect();
     substitutions.sort();
     [

@@ -68,6 +68,18 @@ fn a_configured_tool_in_an_odd_folder_is_one_word() {
 }
 
 #[test]
+fn so_is_the_suites_own_odd_folder_within_a_replacement() {
+    let config = format!(
+        "{LIT_CFG}here = os.path.dirname(__file__)\n\
+         config.substitutions.append(('%copy', 'cp %s/a.test \"%s/new\"' % (here, here)))"
+    );
+    let test = "RUN: %copy\nRUN: diff %s %S/new";
+    let scratch =
+        folder_of(&[("o'dd $näme (1)/lit.cfg", &config), ("o'dd $näme (1)/a.test", test)]);
+    run(&scratch, ".").gives(&[("a.test", "PASS")]);
+}
+
+#[test]
 fn links_are_followed_but_not_in_circles() {
     let scratch = folder_of(&[("t/sub/a.test", "RUN: true"), ("other/b.test", "RUN: true")]);
     for (target, link) in [

@@ -334,7 +334,7 @@ impl<'a> Loader<'a> {
         }
         let mut config = self
             .resolver
-            .resolve(&attributes)
+            .resolve(&attributes, file)
             .map_err(|reason| DiscoveryError::new(file, reason))?;
         if let Format::Unusable(reason) = &mut config.format {
             *reason = DiscoveryError::new(file, &reason).to_string().into();

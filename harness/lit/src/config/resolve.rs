@@ -1,5 +1,6 @@
 //! Checks a folder's attributes and turns them into a [`Config`].
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,7 +30,11 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub(super) fn resolve(&mut self, attributes: &Attributes) -> Result<Config, String> {
+    pub(super) fn resolve(
+        &mut self,
+        attributes: &Attributes,
+        file: &Path,
+    ) -> Result<Config, String> {
         let config = Fields(attributes);
         let no_fields = Attributes::new();
         let (class, format) = match config.get("test_format") {
@@ -42,7 +47,7 @@ impl Resolver {
         let mut substitutions = Vec::new();
         for list in [format.items("extra_substitutions")?, config.items("substitutions")?] {
             for pair in list {
-                substitutions.push(self.substitution(&pair, is_old(lit_version))?);
+                substitutions.push(self.substitution(&pair, is_old(lit_version), file)?);
             }
         }
         // A probe that found nothing may have added None, which no test can ask for.
@@ -70,7 +75,12 @@ impl Resolver {
         })
     }
 
-    fn substitution(&mut self, pair: &Value, captures: bool) -> Result<Arc<Substitution>, String> {
+    fn substitution(
+        &mut self,
+        pair: &Value,
+        captures: bool,
+        file: &Path,
+    ) -> Result<Arc<Substitution>, String> {
         let malformed = || "each of config.substitutions must be a pair of strings".to_owned();
         let key = match pair.items().as_deref() {
             Some([Value::Str(pattern), Value::Str(text)]) if pair.as_str().is_none() => {
@@ -86,7 +96,7 @@ impl Resolver {
         };
         let entry =
             self.substitutions.entry(key).or_insert_with_key(|(pattern, text, captures)| {
-                Substitution::configured(pattern.clone(), text.clone(), *captures)
+                Substitution::configured(pattern.clone(), text, *captures, file)
             });
         Ok(entry.clone())
     }

@@ -31,21 +31,14 @@ impl Substitution {
         Arc::new(Self { pattern: Pattern::new(pattern), replacement, has_captures })
     }
 
-    /// From a configuration, where a replacement that names an existing file is one word.
+    /// From the configuration in `file`, which may have left its paths unquoted.
     pub(crate) fn configured(
         pattern: String,
-        replacement: String,
+        replacement: &str,
         has_captures: bool,
+        file: &Path,
     ) -> Arc<Self> {
-        let path = replacement.strip_prefix("| ").unwrap_or(&replacement);
-        if path.starts_with('/')
-            && let Cow::Owned(word) = protect(path)
-            && Path::new(path).exists()
-        {
-            let pipe = &replacement[..replacement.len() - path.len()];
-            return Self::new(pattern, [pipe, &word].concat(), false);
-        }
-        Self::new(pattern, replacement, has_captures)
+        Self::new(pattern, protect_paths(replacement, file), has_captures)
     }
 
     fn apply(&self, line: &str) -> Result<Option<String>, String> {
@@ -55,6 +48,21 @@ impl Substitution {
         };
         self.pattern.replace(line, replacement).map_err(|error| error.to_string())
     }
+}
+
+/// Keeps whole a replacement that names an existing file, or else the folders above `file` in it.
+fn protect_paths(replacement: &str, file: &Path) -> String {
+    let whole = Path::new(replacement.strip_prefix("| ").unwrap_or(replacement));
+    let mut text = replacement.to_owned();
+    for path in [whole].into_iter().chain(file.ancestors()).filter(|path| path.is_absolute()) {
+        if let (Cow::Owned(word), Some(written)) = (protect(path), path.to_str())
+            && text.contains(written)
+            && path.exists()
+        {
+            text = text.replace(written, &word);
+        }
+    }
+    text
 }
 
 /// The configuration's preamble and the script's RUN lines, with everything substituted.
