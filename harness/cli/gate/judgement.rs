@@ -5,6 +5,7 @@ use std::path::Path;
 use super::baseline::Line;
 use super::judge::Verdict;
 use super::record::{Fault, Record, Run, has_run};
+use crate::run::palette::count;
 
 /// A judged run: what every report is made from.
 pub struct Judgement<'a> {
@@ -63,9 +64,6 @@ impl<'a> Judgement<'a> {
 
     /// One sentence that says whether the run passes, and why.
     pub fn conclusion(&self) -> String {
-        let count = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
         let regressions = self.regressions();
         let failures = self.cases.iter().filter(|case| case.record.code.is_failure()).count();
         let known = count(failures, "known failure");

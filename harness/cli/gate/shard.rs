@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use wavelit_lit::Test;
 use super::options::ShardOptions;
 use super::report::json;
 use super::scope::Scope;
+use crate::run::say;
 
 /// Which part of a run a result file holds.
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Sharding {
         let mut shards = shards.into_iter();
         tests.retain(|_| shards.next() == Some(self.index));
         let (number, count) = (self.index + 1, self.count);
-        note(&format!("Selecting shard {number}/{count} = size {}/{total}", tests.len()));
+        say("note", &format!("Selecting shard {number}/{count} = size {}/{total}", tests.len()));
         Ok((Shard { number, count, division }, tests))
     }
 
@@ -87,10 +87,10 @@ impl Sharding {
         let Some(path) = &self.times else { return Ok(None) };
         // The first run after a CI cache has expired must still work.
         if !path.exists() {
-            note(&format!(
-                "{} does not exist, so shards get equal numbers of tests",
-                path.display()
-            ));
+            say(
+                "note",
+                &format!("{} does not exist, so shards get equal numbers of tests", path.display()),
+            );
             return Ok(None);
         }
         let times = json::read_times(path)?;
@@ -142,9 +142,4 @@ fn bazel_shard() -> anyhow::Result<Option<(usize, usize)>> {
         std::fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Some((index, count)))
-}
-
-fn note(text: &str) {
-    // A note that cannot be shown is no reason to stop.
-    let _ = writeln!(io::stderr(), "wavelit: note: {text}");
 }

@@ -30,6 +30,7 @@ use self::verbosity::Verbosity;
 pub use self::args::Args;
 pub use self::arguments::expand_arguments;
 pub use self::suite::{CommonOptions, Loaded, SuiteOptions};
+pub use self::verbosity::say;
 
 /// A shell reports a program that a signal ended as this plus the signal's number.
 const EXIT_SIGNAL_BASE: u8 = 128;

@@ -63,6 +63,11 @@ pub(super) fn visible_in_colour(text: &str) -> String {
     format!("{shown}{}", anstyle::Reset)
 }
 
+/// `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// An absolute path from the current directory, if it is below that.

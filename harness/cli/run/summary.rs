@@ -8,7 +8,7 @@ use std::time::Duration;
 use wavelit_lit::{Code, Test, TestResult};
 
 use super::Args;
-use super::palette::{paint, relative_path, style_of, visible};
+use super::palette::{count, paint, relative_path, style_of, visible};
 use super::verbosity::Verbosity;
 
 const SLOWEST_SHOWN: usize = 20;
@@ -111,11 +111,10 @@ impl Summary {
     }
 
     fn write_stand_ins(&self, text: &mut String) -> fmt::Result {
-        let tests = |count: usize| format!("{count} test{}", if count == 1 { "" } else { "s" });
         let releases = self
             .stand_ins
             .iter()
-            .map(|(release, &count)| format!("as LLVM {release} in {}", tests(count)));
+            .map(|(release, &tests)| format!("as LLVM {release} in {}", count(tests, "test")));
         if !self.stand_ins.is_empty() {
             writeln!(
                 text,
@@ -127,7 +126,7 @@ impl Summary {
             writeln!(
                 text,
                 "\nThe bundled tools refused {}. --tools DIR uses a real LLVM instead.",
-                tests(self.refused)
+                count(self.refused, "test")
             )?;
         }
         Ok(())

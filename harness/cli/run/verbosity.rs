@@ -169,7 +169,8 @@ impl Verbosity {
     }
 }
 
-fn say(kind: &str, message: &str) {
+/// Prints a line on standard error.
+pub fn say(kind: &str, message: &str) {
     // There is nowhere left to report a failure of standard error itself.
     let _ = io::stderr().write_all(format!("wavelit: {kind}: {message}\n").as_bytes());
 }

@@ -18,85 +18,12 @@ use crate::{
     reveal,
 };
 
-/// Bash's keywords and builtins, less `echo`, `true` and `false`. Sorted.
-const RESERVED: &[&str] = &[
-    "!",
-    ".",
-    ":",
-    "]]",
-    "alias",
-    "bg",
-    "bind",
-    "break",
-    "builtin",
-    "caller",
-    "case",
-    "cd",
-    "command",
-    "compgen",
-    "complete",
-    "compopt",
-    "continue",
-    "coproc",
-    "declare",
-    "dirs",
-    "disown",
-    "do",
-    "done",
-    "elif",
-    "else",
-    "enable",
-    "esac",
-    "eval",
-    "exec",
-    "exit",
-    "export",
-    "fc",
-    "fg",
-    "fi",
-    "for",
-    "function",
-    "getopts",
-    "hash",
-    "help",
-    "history",
-    "if",
-    "in",
-    "jobs",
-    "kill",
-    "let",
-    "local",
-    "logout",
-    "mapfile",
-    "popd",
-    "printf",
-    "pushd",
-    "pwd",
-    "read",
-    "readarray",
-    "readonly",
-    "return",
-    "select",
-    "set",
-    "shift",
-    "shopt",
-    "source",
-    "suspend",
-    "test",
-    "then",
-    "time",
-    "times",
-    "trap",
-    "type",
-    "typeset",
-    "ulimit",
-    "umask",
-    "unalias",
-    "unset",
-    "until",
-    "wait",
-    "while",
-];
+/// Bash's keywords and builtins, less `echo`, `true` and `false`.
+const RESERVED: &str = "! . : ]] alias bg bind break builtin caller case cd command compgen \
+    complete compopt continue coproc declare dirs disown do done elif else enable esac eval exec \
+    exit export fc fg fi for function getopts hash help history if in jobs kill let local logout \
+    mapfile popd printf pushd pwd read readarray readonly return select set shift shopt source \
+    suspend test then time times trap type typeset ulimit umask unalias unset until wait while";
 
 /// Variables that change how bash runs a script.
 const SETTINGS: [&str; 5] = ["BASH_ENV", "BASHOPTS", "BASH_FUNC_", "POSIXLY_CORRECT", "SHELLOPTS"];
@@ -120,7 +47,9 @@ fn is_simple(command: &Command<'_>) -> bool {
         // The escapes of bash's `echo -e` are its own, and it has no `--help`.
         "echo" => arguments.find(|word| *word != "-n").is_none_or(|word| word.starts_with('-')),
         "true" | "false" => arguments.next().is_some(),
-        _ => name.contains('=') || name.starts_with('%') || RESERVED.binary_search(&name).is_ok(),
+        _ => {
+            name.contains('=') || name.starts_with('%') || RESERVED.split(' ').any(|it| it == name)
+        }
     };
     !is_builtin
         && !command.words.iter().any(|word| word.text.contains(READFILE))
