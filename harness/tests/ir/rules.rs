@@ -131,3 +131,15 @@ done:                                             ; preds = %handler, %first
     let printed = String::from_utf8(out).unwrap();
     assert!(printed.ends_with(FUNCTION), "{printed}");
 }
+
+#[test]
+fn our_own_analysis_reads_an_intrinsic_in_the_form_of_any_release() {
+    let source = |size: &str| {
+        let call = format!("call <4 x i1> @llvm.loop.dependence.war.mask(ptr %p, ptr %p, {size})");
+        format!("define void @f(ptr %p) {{\n  {call}\n  ret void\n}}")
+    };
+    assert_eq!(outcome_under(Rules::Llvm(Release::new(22).unwrap()), &source("i64 1")), "accepted");
+    assert_eq!(outcome_under(Rules::Llvm(Release::new(24).unwrap()), &source("i64 1")), "refused");
+    assert_eq!(outcome_under(Rules::Sound, &source("i64 1")), "accepted");
+    assert_eq!(outcome_under(Rules::Sound, &source("ptr null")), "refused");
+}

@@ -215,7 +215,9 @@ impl<'a> Parser<'a> {
         let (offset, digits) = (self.offset(), self.lexer.text);
         let value = self.number::<u64>()?;
         require(u128::from(value) >> bits == 0, offset, "the value is too large for this field")?;
-        Ok(&digits[digits.len() - value.max(1).ilog10() as usize - 1..])
+        // Other than a hexadecimal number, it prints without its leading zeros.
+        let zeros = digits[..digits.len() - 1].iter().take_while(|&&digit| digit == b'0').count();
+        Ok(&digits[zeros..])
     }
 
     fn dwarf_name(&mut self, prefix: &str) -> Result<&'a [u8]> {

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Parser, claim_number, invalid, require};
+use crate::changes;
 use crate::error::{Result, poll};
 use crate::graph::Block;
 use crate::id::Id;
 use crate::ir::body::{BlockData, Definition, LocalData};
 use crate::ir::instruction::{Instruction, Local, Operand, Record, RecordKind, Span};
+use crate::ir::keyword::Keyword;
 use crate::ir::lexer::Token;
 use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::module::Global;
@@ -224,6 +226,9 @@ impl Parser<'_> {
     /// After the `#`.
     fn debug_record(&mut self) -> Result<()> {
         let offset = self.offset();
+        if RecordKind::parse(self.word()) == Some(RecordKind::DeclareValue) {
+            self.require_release(changes::SYNTAX_OF_22)?;
+        }
         let kind = self.keyword("debug record type")?;
         self.expect(b'(')?;
         let operands = self.list_until(b')', Self::local_metadata)?;

@@ -183,7 +183,15 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn number<N: TryFrom<u64>>(&mut self) -> Result<N> {
-        if self.lexer.token == Token::Integer { self.digits() } else { self.expected("integer") }
+        match self.lexer.text {
+            _ if self.lexer.token != Token::Integer => self.expected("integer"),
+            [b'u', ..] => {
+                let (offset, value) = (self.offset(), self.big_integer()?);
+                let number = u64::try_from(value).ok().and_then(|it| N::try_from(it).ok());
+                number.map_or_else(|| invalid(offset, "this number is too large"), Ok)
+            }
+            _ => self.digits(),
+        }
     }
 
     /// The text of the current token, unescaped and interned.

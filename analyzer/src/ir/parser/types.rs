@@ -35,7 +35,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn type_or_void(&mut self) -> Result<Type> {
-        let is_opaque_pointer = self.word() == b"ptr";
+        let mut is_opaque_pointer = self.word() == b"ptr";
         let mut ty = match self.lexer.token {
             Token::Word => self.keyword_type()?,
             _ => self.nested(Self::compound_type)?,
@@ -44,11 +44,15 @@ impl Parser<'_> {
             let offset = self.offset();
             if self.at(b'(') {
                 ty = self.nested(|parser| parser.function_type(ty))?;
+                is_opaque_pointer = false;
             } else if self.at(b'*') || self.word() == b"addrspace" && !is_opaque_pointer {
                 let is_pointee =
                     !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN);
-                let is_ptr = is_opaque_pointer && self.module.types.is_pointer(ty);
-                require(is_pointee && !is_ptr, offset, "pointer to this type is invalid")?;
+                require(
+                    is_pointee && !is_opaque_pointer,
+                    offset,
+                    "pointer to this type is invalid",
+                )?;
                 let space = self.address_space(0)?;
                 self.expect(b'*')?;
                 ty = self.module.types.pointer(space);
@@ -256,7 +260,7 @@ impl Parser<'_> {
                 (Token::String, b"A") => layout.stack_space,
                 (Token::String, b"G") => layout.global_space,
                 (Token::String, b"P") => layout.program_space,
-                (Token::String, name) => {
+                (Token::String, name) if parser.accepts(changes::SYNTAX_OF_22) => {
                     match parser.module.header.layout.as_ref().and_then(|it| named_space(it, name))
                     {
                         Some(space) => space,

@@ -18,6 +18,7 @@ use crate::ir::module::{Global, GlobalKind, Module};
 use crate::ir::parser::Parser;
 use crate::ir::text::Spelling;
 use crate::ir::types::{Signature, Type, TypeData};
+use crate::release::{Dialect, Release};
 
 /// A call, as its function and its index there.
 type Site = (Global, usize);
@@ -122,7 +123,7 @@ impl Upgrader<'_> {
                     self.apply(&plan, global, site)?;
                     continue;
                 }
-                (None, None) if intrinsic.is_some() => {
+                (None, None) if intrinsic.is_some() && !self.is_of_other_release(&name, ty) => {
                     return Err(fail(offset, "invalid intrinsic signature for"));
                 }
                 (None, None) if self.tolerates_unknown(&name) => {
@@ -134,6 +135,15 @@ impl Upgrader<'_> {
             self.redirect(site, callee);
         }
         Ok(())
+    }
+
+    /// Our own analysis takes another release's form of an intrinsic for an unknown one.
+    fn is_of_other_release(&self, name: &[u8], ty: Type) -> bool {
+        let fits = |&release: &Release| {
+            let intrinsic = Intrinsic::find(name, Dialect { release, sound: false })?;
+            intrinsic.mangled_name(self.module.types.signature(ty)?, self.module)
+        };
+        self.context.dialect.sound && Release::ALL.iter().any(|it| fits(it).is_some())
     }
 
     fn tolerates_unknown(&self, name: &[u8]) -> bool {
@@ -194,6 +204,12 @@ impl Upgrader<'_> {
         let has_outdated_result = self.module.types.fields(result).is_some_and(|fields| {
             fields.packed || matches!(self.module.types[result], TypeData::Named(_))
         });
+        let is_tolerated = has_outdated_result
+            || !is_called
+            || self.is_of_other_release(self.module.global_name(global), data.value_type);
+        if is_tolerated && self.context.dialect.sound {
+            return Ok(());
+        }
         if has_outdated_result {
             let message = "cannot upgrade an intrinsic that returns a named or packed struct";
             return Err(Fault::unsupported(data.offset as usize, message));

@@ -161,6 +161,14 @@ impl<'a, 'u> Rewrite<'a, 'u> {
         let location = self.upgrader.module.attached(self.body.attachments_of(&self.old), "dbg");
         let location = Operand::Metadata(location.map_or(Metadata::Null, Metadata::Node));
         self.arguments.iter().all(|it| matches!(it, Operand::Metadata(_))).then_some(())?;
+        // As an argument, `!{null}` means `!{}`.
+        let nodes = &mut self.upgrader.module.nodes;
+        if let Some(value) = self.arguments.first_mut()
+            && value.node().is_some_and(|it| nodes.operands_of(it) == [Metadata::Null])
+        {
+            *value =
+                Operand::Metadata(Metadata::Node(nodes.add(NodeKind::Tuple, &[], self.old.offset)));
+        }
         let operands =
             Span::append(&mut self.body.operands, self.arguments.iter().copied().chain([location]));
         self.edit.record = Some(Record { kind, operands });

@@ -242,7 +242,7 @@ impl Module {
                     global.attachments.iter().filter(|it| it.kind == attachment.kind).count();
                 ensure(count == 1 && global.body.is_some(), "a definition may have one !prof")?;
                 let is_valid = match self.named_list(operands) {
-                    (b"unknown", rest) => self.names_a_pass(rest),
+                    (b"unknown", rest @ [_]) => self.names_a_pass(rest),
                     (b"function_entry_count" | b"synthetic_function_entry_count", rest) => {
                         matches!(rest, [Metadata::Constant(_), ..])
                     }
@@ -263,7 +263,10 @@ impl Module {
     }
 
     fn names_a_pass(&self, rest: &[Metadata]) -> bool {
-        matches!(self.named_list(rest), ([_, ..], [])) || !self.enforces(changes::CHECKS_OF_22)
+        match self.named_list(rest) {
+            ([_, ..], []) => self.dialect.accepts(changes::CHECKS_OF_22),
+            _ => rest.is_empty() && !self.enforces(changes::CHECKS_OF_22),
+        }
     }
 
     /// Pairs of bounds, in order and apart from each other. Only the last range may wrap around.

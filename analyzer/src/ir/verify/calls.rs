@@ -129,7 +129,9 @@ impl<'a> Subject<'a> {
             let declared = callee.map(|callee| tables.parameter(callee.attributes, index));
             let Some(declared) = declared.filter(|&set| tables.has(set, Kind::ImmArg)) else {
                 ensure(
-                    !tables.parameter_has(call.attributes, index, Kind::ImmArg),
+                    // Another release may declare it.
+                    !tables.parameter_has(call.attributes, index, Kind::ImmArg)
+                        || module.dialect.sound,
                     "'immarg' may not apply only to call sites",
                 )?;
                 continue;
@@ -225,11 +227,12 @@ impl<'a> Subject<'a> {
             };
             ensure(is_in_order, "constraints must be in the order outputs, inputs, clobbers")?;
             stage = constraint.role;
-            for output in constraint.codes().filter_map(parse_number::<usize>) {
-                let free = is_free.get_mut(output).filter(|it| **it);
-                *free.ok_or("a constraint is tied to no free output")? =
-                    constraint.has_alternatives();
-            }
+            let tied = || constraint.codes().filter_map(parse_number::<usize>);
+            ensure(
+                tied().all(|it| is_free.get(it) == Some(&true)),
+                "a constraint is tied to no free output",
+            )?;
+            tied().for_each(|it| is_free[it] = constraint.has_alternatives());
             is_free.push(stage == Role::Output);
             match constraint.role {
                 Role::Clobber => {}

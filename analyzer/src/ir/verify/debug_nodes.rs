@@ -110,6 +110,24 @@ impl<'a> DebugNode<'a> {
         self.has_flag("DISPFlagDefinition")
     }
 
+    /// LLVM's verifier follows some fields blindly, and then crashes or never ends.
+    pub fn may_crash_llvm(self) -> bool {
+        let is_endless = |name| self.chain(name).count() == MAX_CHAIN;
+        match self.module.nodes.schema(self.node) {
+            Some(Schema::Location) => {
+                is_endless("inlinedAt")
+                    || self.get("inlinedAt").is_some_and(|it| !it.is(Schema::Location))
+            }
+            Some(Schema::LexicalBlock | Schema::LexicalBlockFile) => is_endless("scope"),
+            Some(schema @ Schema::GlobalVariableExpression) => {
+                self.references(schema).is_err()
+                    || !self.has("var")
+                    || self.get("expr").is_some_and(|it| it.verify().is_err())
+            }
+            _ => false,
+        }
+    }
+
     pub fn verify(self) -> Verdict {
         match self.module.nodes.data[self.node].kind {
             NodeKind::Debug(schema) => self.references(schema).and_then(|()| self.rules(schema)),

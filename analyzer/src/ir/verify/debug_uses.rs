@@ -24,6 +24,15 @@ pub enum Stage {
 pub fn verify_debug_info(module: &Module, stage: Stage, cancel: &AtomicBool) -> Result<()> {
     let is_location =
         |it: &Metadata| it.node().is_some_and(|it| module.debug_node(it).is(Schema::Location));
+    for node in module.nodes.data.ids().filter(|_| stage == Stage::AsRead) {
+        poll(cancel)?;
+        if module.debug_node(node).may_crash_llvm() {
+            module.unchecked(
+                module.nodes.data[node].offset,
+                "debug information that is this broken",
+            )?;
+        }
+    }
     for (node, may_hold_locations) in reachable_nodes(module, stage) {
         poll(cancel)?;
         let is_misplaced =
@@ -86,7 +95,9 @@ pub fn reachable_nodes(module: &Module, stage: Stage) -> Vec<(Node, bool)> {
         for instruction in &body.instructions {
             let records = body.records_of(instruction).iter();
             let operands = records.flat_map(|it| &body.operands[it.operands.range()][1..]);
-            for node in operands.chain(body.arguments_of(instruction)).filter_map(|it| it.node()) {
+            let arguments =
+                module.called_intrinsic(instruction, body).map(|_| body.arguments_of(instruction));
+            for node in operands.chain(arguments.unwrap_or_default()).filter_map(|it| it.node()) {
                 visit(node, nodes.schema(node) == Some(Schema::Location));
             }
         }
@@ -155,7 +166,9 @@ impl Uses<'_> {
         properties
             .filter(|it| it.is(Schema::Location))
             .try_for_each(|it| self.lies_in_function(it))?;
-        if let Some(id) = attached("DIAssignID") {
+        if let Some(id) =
+            attached("DIAssignID").filter(|&it| module.debug_node(it).is(Schema::AssignId))
+        {
             let assigns = matches!(instruction.opcode, Opcode::Alloca | Opcode::Store)
                 || module.callee(instruction, body).is_some_and(|it| it.has_reserved_name);
             ensure(assigns, "this instruction cannot have a !DIAssignID")?;
@@ -222,7 +235,10 @@ impl Uses<'_> {
             return Ok(());
         };
         ensure(
-            entity.subprogram().map(|it| it.node) == location.subprogram().map(|it| it.node),
+            entity
+                .subprogram()
+                .zip(location.subprogram())
+                .is_none_or(|(own, other)| own.node == other.node),
             "a debug record's location is in another subprogram than its subject",
         )?;
         let Some(expression) = nodes.next() else { return Ok(()) };
