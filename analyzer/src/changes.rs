@@ -93,11 +93,6 @@ pub const TABLE_COLUMNS: [(Releases, &str); 3] =
 pub const NEWER_THAN_TABLES: Releases = since(23);
 /// The tables list the classes that TableGen infers, as well as the declared ones.
 pub const ALL_CLASSES_LISTED: Releases = between(22, 22);
-/// Opcodes that are in the tables under an older name.
-pub const RENAMED_OPCODES: [(&str, &str, Releases); 2] = [
-    ("G_CTLZ_ZERO_POISON", "G_CTLZ_ZERO_UNDEF", since(23)),
-    ("G_CTTZ_ZERO_POISON", "G_CTTZ_ZERO_UNDEF", since(23)),
-];
 /// Parts of the names of opcodes whose operands are no longer those in the tables.
 pub const REDEFINED_OPCODES: [(&str, Releases); 2] = [("_LDS_", since(23)), ("V_WMMA_", since(23))];
 /// A class that virtual registers may have, although the tables say otherwise.
@@ -115,7 +110,7 @@ pub const REMOVED_BY_21: Releases = until(20);
 pub const REMOVED_BY_22: Releases = until(21);
 pub const REMOVED_BY_24: Releases = until(23);
 /// Keywords that not every release has.
-pub const NEWER_KEYWORDS: [(&str, Releases); 10] = [
+pub const NEWER_KEYWORDS: [(&str, Releases); 16] = [
     ("unpredictable", since(17)),
     ("noconvergent", since(18)),
     ("nneg", since(19)),
@@ -126,6 +121,12 @@ pub const NEWER_KEYWORDS: [(&str, Releases); 10] = [
     ("deactivation-symbol", since(22)),
     ("mmra", since(23)),
     ("lr-split", since(23)),
+    ("llvm_register_pair", since(23)),
+    ("llvm_vector_offset", since(23)),
+    ("llvm_vector_register_mask", since(23)),
+    ("llvm_vector_registers", since(23)),
+    ("\"amdgpu-thread-private\"", since(23)),
+    ("nonnull", since(24)),
 ];
 /// Types may be `i32`, `f32` and `bf16` beside `s32`.
 pub const TYPED_SCALARS: Releases = since(23);
@@ -142,10 +143,13 @@ pub const NARROWS_IMPLICIT_VCC: Releases = since(20);
 pub const INTRINSIC_FORMS_KNOWN: Releases = since(21);
 /// Vector indices and pointer offsets must have the target's width.
 pub const CHECKS_INDEX_WIDTHS: Releases = since(19);
-/// A function outside SSA form that sets up a call frame must say `adjustsStack`.
+/// A function outside SSA form that sets up a call frame must say `adjustsStack`, and a block
+/// inside the frame must give its size.
 pub const CHECKS_ADJUSTS_STACK: Releases = since(19);
-/// A shuffle's operands and result must be vectors.
-pub const SHUFFLES_ONLY_VECTORS: Releases = since(22);
+/// A load's `!range` must suit its type.
+pub const CHECKS_RANGES: Releases = since(21);
+/// Shuffles take only vectors, minima no pointers, and gfx1250's own rules are checked.
+pub const VERIFIER_OF_22: Releases = since(22);
 /// A function that is not in SSA form may not copy a vector register to a scalar one.
 pub const CHECKS_VECTOR_COPIES: Releases = since(20);
 

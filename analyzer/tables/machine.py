@@ -58,20 +58,21 @@ TARGET_FLAGS = {
     "B": (17, 18),  # buffer access
     "I": (20, 21, 22),  # image access
     "F": (24,),  # flat, global or scratch access
-    "D": (25,),  # shared memory access
     "A": (57, 58),  # atomic
     "N": (61,),  # never uniform
 }
 # The flags that lay elsewhere in an older release.
-MOVED_FLAGS = {16: {"I": (20,), "T": (), "F": (22,), "D": (23,)}}
+MOVED_FLAGS = {16: {"I": (20,), "T": (), "F": (22,)}}
 # The room that the place of each root takes in the first row of the tree of names.
 ROOT_WIDTH = 6
+# The encodings that instruction selection emits.
+SELECTED_ENCODINGS = r"S_.*_ci|V_MOV_B32_dpp8_gfx1\d"
 # These many opcodes are described for the first release only.
 SHARED_OPCODES = ("IMAGE_", "V_DUAL_")
 # The kind and the format of each of the first release's own operand types, which start at 13.
 TARGET_OPERANDS = (
     "sw sd si sw sd sb sh sB sH sS sw sn sw sw ci cw cd cb ch cw cd cw cB cH bw kn kn kn cw cw cd "
-    "i- u- u-"
+    "iW u- u-"
 ).split()
 FIRST_TARGET_OPERAND = 13
 # The operands that the verifier knows by name, and other names for the same.
@@ -105,8 +106,8 @@ class Release:
     records: dict[str, list[Record]]
 
 
-def output(*command: str | Path, text: str = "") -> str:
-    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+def output(*command: str | Path) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def processors(llc: Path) -> list[str]:
@@ -232,7 +233,7 @@ def is_kept(record: Record, detailed: bool) -> bool:
     if name.startswith(SHARED_OPCODES):
         return detailed
     is_encoding = "isPseudo" not in properties and re.search(r"_(si|ci|vi)(_|$)|_gfx", name)
-    return not is_encoding or (name.startswith("S_") and name.endswith("_ci"))
+    return not is_encoding or bool(re.fullmatch(SELECTED_ENCODINGS, name))
 
 
 def add_names(names: list[tuple[list[str], str]], nodes: Shared) -> str:
@@ -286,6 +287,15 @@ def tuple_span(name: str) -> Span | None:
     return (start + (half == "_hi16"), 1) if half else (start, 2 + 2 * rest.count("_"))
 
 
+def subregister_spans(release: Release) -> dict[str, Span]:
+    """Leaves out inferred lists of halves, and indices with gaps."""
+    return {
+        name: (int(offset) // 16, int(bits) // 16)
+        for name, _, offset, bits in release.records["subregister"]
+        if "16_" not in re.sub(r"sub\d+", "", name) and int(offset) < 1024
+    }
+
+
 def lay_out_registers(release: Release) -> dict[str, Span]:
     """Gives each register a range of 16-bit units, so that overlap and nesting are arithmetic."""
     indices = {
@@ -298,7 +308,7 @@ def lay_out_registers(release: Release) -> dict[str, Span]:
     }
     sizes = {
         member: int(bits) // 16
-        for _, _, bits, _, *members in release.records["class"]
+        for _, _, bits, _, _, *members in release.records["class"]
         for member in members
     }
     spans = {name: span for name in parts if (span := tuple_span(name))}
@@ -337,12 +347,8 @@ def write_registers(release: Release, spans: dict[str, Span]) -> None:
     lengths = {length for _, length in tuples}
     by_length = [f"@{n} {runs(span for span in tuples if span[1] == n)}" for n in lengths]
     write("registers", [*by_length, *special])
-    # The others are inferred lists of halves, or have gaps.
-    indices = [
-        " ".join(record)
-        for record in release.records["subregister"]
-        if "16_" not in re.sub(r"sub\d+", "", record[0]) and int(record[2]) < 1024
-    ]
+    kept = subregister_spans(release)
+    indices = [" ".join(record) for record in release.records["subregister"] if record[0] in kept]
     numbers = [f"#{row.split()[1]} {row.split()[0]}" for row in indices]
     write("subregisters", [*numbers, *indices])
 
@@ -350,16 +356,17 @@ def write_registers(release: Release, spans: dict[str, Span]) -> None:
 def write_classes(releases: list[Release], spans: dict[str, Span]) -> None:
     majors: dict[str, list[str]] = defaultdict(list)
     facts: dict[str, str] = {}
-    numbers = []
+    numbers, indices = [], subregister_spans(releases[0])
     for release in releases:
-        for name, number, bits, allocatable, *members in release.records["class"]:
+        for name, number, bits, allocatable, parts, *members in release.records["class"]:
             is_inferred = "_with_" in name or "_and_" in name
             if is_inferred and release is not releases[0] and name not in facts:
                 continue
             numbers.append(f"{release.major}#{number} {name}")
             majors[name].append(str(release.major))
             members_text = runs(spans[member] for member in members if member in spans)
-            facts.setdefault(name, f"{bits} {allocatable} {members_text}".strip())
+            parts_text = runs(indices[part] for part in parts.split(",") if part in indices)
+            facts.setdefault(name, f"{bits} {allocatable} {members_text}|{parts_text}")
     write("classes", [*numbers, *(f"{n} {','.join(majors[n])} {facts[n]}" for n in facts)])
 
 
@@ -373,20 +380,6 @@ def write_masks(releases: list[Release], spans: dict[str, Span]) -> None:
                 text += f" and {len(members) - MASK_PRINTED} more..."
             rows.append(f"{name.lower()}@{release.major} {kept}|<regmask{text}>")
     write("masks", rows)
-
-
-def processor_rows(release: Release) -> list[str]:
-    rows = []
-    for name, *reserved in release.records["reserved"]:
-        limits = []
-        for file, count in (("VGPR", 1024), ("AGPR", 256), ("SGPR", 106)):
-            limits.append(sum(f"{file}{index}" not in reserved for index in range(count)))
-        command = [f"-mcpu={name}", "-mtriple=amdgcn--", "-run-pass=none", "-x=mir", "-o=-"]
-        printed = output(release.llc, *command, text="---\nname: f\n")
-        occupancy = re.findall(r"occupancy: +(\d+)", printed)
-        key = f"{name.removeprefix('gfx')}@{release.major}"
-        rows.append(" ".join([key, *map(str, limits), *occupancy]))
-    return rows
 
 
 def main() -> None:
@@ -404,7 +397,6 @@ def main() -> None:
     write_registers(releases[0], spans)
     write_classes(releases, spans)
     write_masks(releases, spans)
-    write("processors", (row for release in releases for row in processor_rows(release)))
     if arguments.newer_tests:
         write_newer_opcodes(arguments.newer_tests, releases[0])
 

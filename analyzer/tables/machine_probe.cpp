@@ -97,6 +97,10 @@ static void printRegisters(const TargetRegisterInfo *TRI) {
   for (const TargetRegisterClass *Class : TRI->regclasses()) {
     outs() << "class " << TRI->getRegClassName(Class) << ' ' << Class->getID() << ' '
            << uint64_t(TRI->getRegSizeInBits(*Class)) << ' ' << Class->isAllocatable();
+    outs() << " ,";
+    for (unsigned Index = 1; Index < TRI->getNumSubRegIndices(); ++Index)
+      if (TRI->getSubClassWithSubReg(Class, Index) == Class)
+        outs() << TRI->getSubRegIndexName(Index) << ',';
     for (MCPhysReg Reg : *Class)
       outs() << ' ' << TRI->getName(Reg);
     outs() << '\n';

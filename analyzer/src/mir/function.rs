@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::hardware::Hardware;
 use super::inline_asm::Group;
 use super::tables::{
     Bank, Opcode, PhysicalRegister, Property, RegisterClass, RegisterMask, Role, Subregister,
@@ -44,6 +45,7 @@ pub(super) struct Function<'a> {
     /// Its counterpart in the IR module.
     pub global: ir::Global,
     pub subtarget: Subtarget,
+    pub hardware: Hardware,
     pub body: Body<'a>,
     pub graph: Graph,
 }
@@ -113,6 +115,16 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// The size of a register operand, or of the part that it names.
+    pub fn bits_read_by(&self, operand: &Operand) -> Option<u64> {
+        match (operand.kind, self.type_of(operand)) {
+            (OperandKind::Physical(register), _) => Some(register.bits()),
+            (OperandKind::Virtual(_, Some(part)), _) => Some(part.units.bits()),
+            (_, ty) if ty.is_present() => Some(ty.bits()),
+            _ => self.class_of(operand).map(|class| class.bits),
+        }
+    }
+
     pub fn bank_of(&self, operand: &Operand) -> Option<Bank> {
         match operand.kind {
             OperandKind::Virtual(register, _) => self.registers[register].bank(),
@@ -167,6 +179,9 @@ pub(super) struct BlockData {
     pub live_ins: Span,
     /// A landing pad or a target of inline assembly, which no branch need name.
     pub is_entered_indirectly: bool,
+    pub call_frame_size: u32,
+    /// An attribute whose rules the verifier does not know.
+    pub unchecked_attribute: Option<&'static str>,
 }
 
 /// Where a virtual register lives.
@@ -224,7 +239,7 @@ impl VirtualData<'_> {
 }
 
 /// The flags that may precede an opcode, in the order that they are printed.
-pub(super) const INSTRUCTION_FLAGS: [&str; 21] = [
+pub(super) const INSTRUCTION_FLAGS: [&str; 22] = [
     "frame-setup",
     "frame-destroy",
     "nnan",
@@ -246,6 +261,7 @@ pub(super) const INSTRUCTION_FLAGS: [&str; 21] = [
     "samesign",
     "inbounds",
     "lr-split",
+    "nonnull",
 ];
 
 pub(super) struct Instruction<'a> {
@@ -260,6 +276,8 @@ pub(super) struct Instruction<'a> {
     pub memory: Span,
     /// Symbols and metadata that follow the operands, with commas between them.
     pub annotations: Span,
+    /// Its `debug-instr-number`, or zero.
+    pub debug_number: u32,
     pub location: Option<ir::Node>,
 }
 
@@ -302,10 +320,10 @@ pub(super) enum Printed {
     Shuffle { len: u32, largest: i32 },
     UnknownIntrinsic,
     Counters,
-    LaneMask { is_empty: bool },
     StackObject,
     Global,
     ExternalSymbol,
+    Symbol,
     PoolConstant,
     JumpTable,
     Metadata,
@@ -359,6 +377,10 @@ impl Operand {
 
     pub fn is_printed(&self, wanted: Printed) -> bool {
         matches!(self.kind, OperandKind::Printed(kind, _) if kind == wanted)
+    }
+
+    pub fn is_physical(&self, name: &str) -> bool {
+        self.as_physical().is_some_and(|register| &*register.name == name)
     }
 
     pub fn as_virtual(&self) -> Option<Virtual> {
@@ -418,5 +440,7 @@ pub(super) struct MemoryOperand {
     /// Absent for `unknown-size`.
     pub ty: Type,
     pub address_space: u32,
+    /// The width of the integers in its `!range`.
+    pub range_bits: Option<u32>,
     pub text: Span,
 }

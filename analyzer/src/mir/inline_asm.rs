@@ -9,13 +9,14 @@ pub(super) const STATEMENT_FLAGS: [(&str, i64); 6] = [
     ("sideeffect", 1),
     ("mayload", MAY_LOAD),
     ("maystore", MAY_STORE),
-    ("isconvergent", 32),
+    ("isconvergent", IS_CONVERGENT),
     ("alignstack", 2),
     ("unwind", 64),
 ];
 pub(super) const INTEL_DIALECT: i64 = 4;
 pub(super) const MAY_LOAD: i64 = 8;
 pub(super) const MAY_STORE: i64 = 16;
+pub(super) const IS_CONVERGENT: i64 = 32;
 
 /// The text and the statement's flags come first.
 pub(super) const FIRST_GROUP: usize = 2;
@@ -60,6 +61,10 @@ impl Group {
 
     pub fn operand_count(self) -> usize {
         (self.word as usize & 0xffff) >> 3
+    }
+
+    pub fn has_kind(self) -> bool {
+        !self.kind().is_empty()
     }
 
     pub fn is_result(self) -> bool {

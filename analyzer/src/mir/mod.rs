@@ -3,6 +3,7 @@
 //! A file is a series of YAML documents: an optional IR module, then one for each function.
 
 mod function;
+mod hardware;
 mod inline_asm;
 mod lexer;
 mod lower;
@@ -32,6 +33,7 @@ struct MachineModule<'a> {
 
 /// Reads and verifies a file.
 pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl Program + 'a> {
+    yaml::check_line_ends(source)?;
     let mut reader = Reader::new(source, context.cancel);
     let mut next = reader.next_document()?;
     let embedded = next.take_if(|document| Value::root(document).shape() == Shape::Block);

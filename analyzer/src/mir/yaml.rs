@@ -93,10 +93,23 @@ impl<'a> Value<'a> {
 
     pub fn integer(self) -> Option<i128> {
         let text = str::from_utf8(self.text()).ok()?;
-        match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
-            Some(digits) => i128::from_str_radix(digits, 16).ok(),
-            None => text.parse().ok(),
-        }
+        let (sign, text) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        let (radix, digits) = match text.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+            [b'0', ..] => (8, text),
+            _ => (10, text),
+        };
+        let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+        Some(sign * i128::from(size))
+    }
+}
+
+/// Refuses a carriage return that ends a line by itself, since all our readers would run past it.
+pub(super) fn check_line_ends(source: &[u8]) -> Result<()> {
+    let is_alone = |&at: &usize| source.get(at + 1).is_some_and(|&next| next != b'\n');
+    match memchr::memchr_iter(b'\r', source).find(is_alone) {
+        Some(at) => Err(Fault::unsupported(at, "lines end in CR alone: save them with LF or CRLF")),
+        None => Ok(()),
     }
 }
 

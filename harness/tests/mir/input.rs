@@ -62,7 +62,7 @@ fn the_verifier_rejects_what_llvm_rejects() {
         ("%0:_(s32) = COPY $vgpr0", "Using an undefined physical register"),
         ("%0:_(s32) = COPY %1:_(s32)", "Reading virtual register without a def"),
         ("%0:_(s32) = COPY killed %w\n%1:_(s32) = COPY %w", "Using a killed virtual register"),
-        ("$vgpr0 = COPY_LANEMASK undef $vgpr1, lanemask(0)", "must read at least one lane"),
+        ("BUNDLE {\n}", "a bundle has no members"),
         ("S_ENDPGM 0\nS_NOP 0", "Non-terminator instruction after the first terminator"),
         ("S_CBRANCH_EXECZ %bb.0, implicit $exec", "conditionally falls through out of function"),
         ("G_BR %bb.2\nbb.1:\n%0:_(s32) = COPY %w\nbb.2:\n%1:_(s32) = COPY %0", "don't dominate"),
@@ -77,6 +77,7 @@ fn the_verifier_rejects_what_llvm_rejects() {
 fn what_we_cannot_read_is_refused_by_name() {
     llc("22", "---\nname: &anchor f\n").reports("YAML anchors and aliases are not supported");
     llc("22", function("S_NOP_gfx10 0")).reports("the opcode S_NOP_gfx10 is not in our tables");
+    llc("22", "# RUN: x\r---\rname: f\r").exits(2).reports("lines end in CR alone");
     let nested = format!("---\nname: {}", "[".repeat(100_000));
     llc("22", nested).reports("YAML nested more than 64 deep");
 }

@@ -3,6 +3,7 @@
 mod input;
 mod oracle;
 mod sound;
+mod verifier;
 
 use std::path::{Path, PathBuf};
 

@@ -19,7 +19,7 @@ fn target_options(text: &str) -> Vec<&str> {
     [triple, option("-mcpu="), option("-mattr=")].into_iter().flatten().collect()
 }
 
-fn real_llc(tools: &Path) -> Command {
+pub(super) fn real_llc(tools: &Path) -> Command {
     let mut command = Command::new(tools.join("llc"));
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
     command

@@ -1,7 +1,7 @@
 //! What `wavelit analyze` finds in machine IR that LLVM does not.
 
 use super::function;
-use crate::support::{Finish, Finished, wavelit};
+use crate::support::{Finish, Finished, repository, wavelit};
 
 fn analyze(instructions: &str) -> Finished {
     let mut command = wavelit(["analyze", "--triple", "amdgcn--", "--format", "llvm", "-"]);
@@ -97,6 +97,15 @@ fn unknown_opcodes_and_intrinsics_are_divergent_with_a_warning() {
     )
     .reports("unknown opcode V_FROM_THE_FUTURE")
     .reports("unknown intrinsic(@llvm.amdgcn.from.the.future)");
+}
+
+#[test]
+fn a_later_release_s_opcodes_and_flags_are_known() {
+    let file = repository("suites/mir/llvm-24/new-opcodes.mir");
+    let output = wavelit(["analyze", "--format", "llvm"]).arg(file).finish().exits(0);
+    assert!(output.stdout.contains("    %flat: %flat:_(p0) = nonnull G_ADDRSPACE_CAST"));
+    assert!(output.stdout.contains("DIVERGENT: %old:"));
+    assert_eq!(output.stderr, "");
 }
 
 #[test]

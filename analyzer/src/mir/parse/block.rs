@@ -23,6 +23,8 @@ const ATTRIBUTES: [&str; 10] = [
     "call-frame-size",
 ];
 
+const MISPLACED_LABEL: &str = "basic block definition should be located at the start of the line";
+
 impl Parser<'_, '_> {
     pub(super) fn blocks(&mut self) -> Result<Graph> {
         self.advance()?;
@@ -51,6 +53,9 @@ impl Parser<'_, '_> {
             self.attributes(&mut block)?;
         }
         self.expect(b':')?;
+        if self.token.kind == Kind::Label {
+            return Err(self.fault(MISPLACED_LABEL));
+        }
         if !name.is_empty() {
             let local = self.module.local(self.global, ir::Reference::Named(name));
             if !local.is_some_and(|local| local.is_block) {
@@ -82,10 +87,8 @@ impl Parser<'_, '_> {
             } else if let Some(index) = ATTRIBUTES.iter().position(|a| a.as_bytes() == self.word())
             {
                 let name = ATTRIBUTES[index];
-                let (is_shown, text) = self.capture(|parser| parser.attribute(name))?;
+                let (is_shown, text) = self.capture(|parser| parser.attribute(name, block))?;
                 texts[index] = if is_shown { text } else { Span::default() };
-                block.is_entered_indirectly |=
-                    matches!(name, "landing-pad" | "inlineasm-br-indirect-target");
             }
             if !self.eat(b',')? {
                 break;
@@ -101,12 +104,20 @@ impl Parser<'_, '_> {
     }
 
     /// Emits an attribute, and says whether it differs from the default.
-    fn attribute(&mut self, name: &str) -> Result<bool> {
+    fn attribute(&mut self, name: &'static str, block: &mut BlockData) -> Result<bool> {
         self.advance()?;
         self.emit(name);
+        block.is_entered_indirectly |=
+            matches!(name, "landing-pad" | "inlineasm-br-indirect-target");
+        if matches!(name, "ir-block-address-taken" | "landing-pad" | "bbsections" | "bb_id") {
+            block.unchecked_attribute = Some(name);
+        }
         let (value, default) = match name {
             "align" => (self.alignment()?, 1),
-            "call-frame-size" => (self.unsigned::<u32>("a call frame size")?.into(), 0),
+            "call-frame-size" => {
+                block.call_frame_size = self.unsigned("a call frame size")?;
+                (block.call_frame_size.into(), 0)
+            }
             "ir-block-address-taken" => {
                 self.ir_block(self.global, [(" %ir-block.", ""); 2])?;
                 return Ok(true);
@@ -187,7 +198,7 @@ impl Parser<'_, '_> {
         let block = self.block_mention()?;
         let mut weight = 0;
         if self.eat(b'(')? {
-            weight = self.unsigned("an integer literal after '('")?;
+            weight = self.bit_pattern("an integer literal after '('")?;
             self.expect(b')')?;
         }
         self.body.successors.push((block, weight));
@@ -196,7 +207,7 @@ impl Parser<'_, '_> {
 
     fn live_in(&mut self) -> Result<()> {
         let register = self.named_register()?;
-        let lanes = if self.eat(b':')? { self.unsigned("a lane mask")? } else { u64::MAX };
+        let lanes = if self.eat(b':')? { self.bit_pattern("a lane mask")? } else { u64::MAX };
         self.body.live_ins.push((register, lanes));
         Ok(())
     }
@@ -218,7 +229,11 @@ impl Parser<'_, '_> {
                 Kind::Label | Kind::End => {
                     return Ok(Span::new(start, self.body.instructions.len()));
                 }
-                Kind::Mark(b'}') if is_in_bundle => is_in_bundle = false,
+                Kind::Mark(b'}') if is_in_bundle => {
+                    is_in_bundle = false;
+                    self.close_bundle()?;
+                    continue;
+                }
                 Kind::Mark(b'}') => return Err(self.fault("extraneous closing brace ('}')")),
                 _ => {
                     poll(self.context.cancel)?;
@@ -230,6 +245,18 @@ impl Parser<'_, '_> {
             }
             self.advance()?;
         }
+    }
+
+    fn close_bundle(&mut self) -> Result<()> {
+        if !self.body.instructions.last().is_some_and(|last| last.is_bundled) {
+            let message = "Bad machine code: a bundle has no members";
+            return Err(Fault::bad_machine_code(self.token.offset, message));
+        }
+        self.advance()?;
+        if self.token.kind == Kind::Label {
+            return Err(self.fault(MISPLACED_LABEL));
+        }
+        Ok(())
     }
 
     fn resolve_blocks(&mut self) -> Result<()> {

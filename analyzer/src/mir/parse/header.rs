@@ -5,7 +5,7 @@ use crate::changes;
 use crate::error::{Fault, Result, poll};
 use crate::ir;
 use crate::mir::function::{Home, Span};
-use crate::mir::lexer::{Kind, decimal};
+use crate::mir::lexer::{Kind, Lexer, Token, decimal};
 use crate::mir::schema;
 use crate::mir::tables::RegisterClass;
 use crate::mir::yaml::Value;
@@ -24,14 +24,82 @@ impl<'a> Parser<'a, '_> {
         self.declare_objects(Kind::PoolConstant, header.get("constants"))?;
         self.declare_objects(Kind::JumpTable, header.get("jumpTable").get("entries"))?;
         check_scavenging_slot(header)?;
-        for node in header.get("machineMetadataNodes").children() {
-            let id = node.text().strip_prefix(b"!").and_then(|text| {
-                decimal(text.split(|byte| !byte.is_ascii_digit()).next()?)?.try_into().ok()
-            });
-            let id = id.ok_or_else(|| Fault::invalid(node.offset(), "expected a metadata node"))?;
-            self.names.machine_metadata.insert(id);
+        self.machine_metadata(header.get("machineMetadataNodes"))?;
+        for table in header.get("jumpTable").get("entries").children() {
+            for block in table.get("blocks").children() {
+                self.within(block, Self::block_mention)?;
+            }
         }
-        Ok(())
+        match header.get("callSites").children().next() {
+            Some(site) if !self.context.dialect.sound => {
+                Err(Fault::invalid(site.offset(), "call site info provided but not used"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads all of a key's value as the body is read. Nothing that it emits is kept.
+    fn within<T>(
+        &mut self,
+        value: Value<'_>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let is_quoted = matches!(self.source.get(value.offset()), Some(b'\'' | b'"'));
+        let start = value.offset() + usize::from(is_quoted);
+        let end = start + value.text().len();
+        if self.source.get(start..end) != Some(value.text()) {
+            return Err(Fault::unsupported(start, "escapes are not supported in this value"));
+        }
+        let body = std::mem::replace(&mut self.lexer, Lexer::new(&self.source[..end], start));
+        let emitted = self.body.texts.len();
+        self.advance()?;
+        let result = read(self)?;
+        self.take(Kind::End, "end of string")?;
+        self.lexer = body;
+        self.body.texts.truncate(emitted);
+        Ok(result)
+    }
+
+    /// Reads the function's own nodes, such as `!9 = distinct !{!9, !7, !"Dst"}`.
+    fn machine_metadata(&mut self, nodes: Value<'_>) -> Result<()> {
+        let mut mentions = Vec::new();
+        for node in nodes.children() {
+            let (id, _) = self.within(node, |parser| parser.machine_node(&mut mentions))?;
+            if !self.names.machine_metadata.insert(id) {
+                return Err(Fault::invalid(node.offset(), "Metadata id is already used"));
+            }
+        }
+        let is_defined =
+            |id| self.names.machine_metadata.contains(&id) || self.module.metadata(id).is_some();
+        match mentions.into_iter().find(|&(id, _)| !is_defined(id)) {
+            Some((id, at)) => Err(Fault::invalid(at, format!("use of undefined metadata '!{id}'"))),
+            None => Ok(()),
+        }
+    }
+
+    fn machine_node(&mut self, mentions: &mut Vec<(u32, usize)>) -> Result<(u32, usize)> {
+        let id_of = |token: Token<'_>| match decimal(token.text) {
+            None => Err(Fault::invalid(token.offset, "expected metadata id after '!'")),
+            number => Ok((fit(number, token.offset)?, token.offset)),
+        };
+        let id = id_of(self.take(Kind::Metadata, "a metadata node")?)?;
+        self.expect(b'=')?;
+        self.eat_word("distinct")?;
+        if !self.take(Kind::Metadata, "a metadata node")?.text.is_empty() {
+            return Err(self.fault("expected '{' here"));
+        }
+        self.expect(b'{')?;
+        let mut has_more = !self.is_at(b'}');
+        while has_more {
+            let token = self.take(Kind::Metadata, "'!' here")?;
+            if token.text.is_empty() && self.token.kind == Kind::String {
+                self.advance()?;
+            } else {
+                mentions.push(id_of(token)?);
+            }
+            has_more = self.eat(b',')?;
+        }
+        self.expect(b'}').map(|()| id)
     }
 
     fn declare_register(&mut self, entry: Value<'_>) -> Result<()> {
@@ -89,6 +157,11 @@ impl<'a> Parser<'a, '_> {
         for (index, entry) in list.children().enumerate() {
             let id = entry.get("id");
             let number = fit(id.integer().and_then(|id| id.try_into().ok()), id.offset())?;
+            if kind == Kind::PoolConstant {
+                self.pool_constant(entry)?;
+            } else if kind != Kind::JumpTable {
+                self.debug_variable(entry)?;
+            }
             let name =
                 if kind == Kind::Stack { self.stack_object(entry)? } else { Span::default() };
             // Fixed objects are numbered down from the frame's start.
@@ -97,6 +170,44 @@ impl<'a> Parser<'a, '_> {
                 let (noun, prefix) = object_words(kind);
                 let message = format!("redefinition of {noun} '{prefix}{number}'");
                 return Err(Fault::invalid(id.offset(), message));
+            }
+        }
+        Ok(())
+    }
+
+    fn pool_constant(&mut self, entry: Value<'_>) -> Result<()> {
+        if entry.get("isTargetSpecific").is_true() || !entry.get("value").is_given() {
+            let message = "a constant pool entry needs a value, and cannot be target-specific";
+            return Err(Fault::invalid(entry.offset(), message));
+        }
+        let value = entry.get("value");
+        let parsed = self.module.parse_constant(value.text(), self.context);
+        let (_, len) = parsed.map_err(|fault| fault.map_offset(|_| value.offset()))?;
+        match value.text()[len..].trim_ascii() {
+            b"" => Ok(()),
+            _ => Err(Fault::invalid(value.offset(), "expected end of string")),
+        }
+    }
+
+    /// Checks the variable of the source program that a stack object holds, if there is one.
+    fn debug_variable(&mut self, entry: Value<'_>) -> Result<()> {
+        let parts = [
+            (entry.get("debug-info-variable"), "DILocalVariable"),
+            (entry.get("debug-info-expression"), "DIExpression"),
+            (entry.get("debug-info-location"), "DILocation"),
+        ];
+        if parts.iter().all(|(value, _)| value.text().is_empty()) {
+            return Ok(());
+        }
+        for (value, keyword) in parts {
+            if value.text().is_empty() {
+                let message = format!("a stack object's debug information without a {keyword}");
+                return Err(Fault::unsupported(entry.offset(), message));
+            }
+            let node = self.within(value, Self::module_metadata)?;
+            if self.module.metadata_keyword(node) != keyword {
+                let message = format!("expected a reference to a '{keyword}' metadata node");
+                return Err(Fault::invalid(value.offset(), message));
             }
         }
         Ok(())

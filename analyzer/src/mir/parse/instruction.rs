@@ -33,13 +33,14 @@ impl<'a> Parser<'a, '_> {
         self.operands(name, opcode, first)?;
         let end_of_operands = self.token.offset;
 
-        let (mut annotations, mut location) = (Span::default(), None);
+        let (mut debug_number, mut annotations, mut location) = (0, Span::default(), None);
         if self.token.kind == Kind::Word {
-            ((), annotations) = self.capture(Self::annotations)?;
+            (debug_number, annotations) = self.capture(Self::annotations)?;
             location = self.location()?;
         }
         let memory = self.memory_operands()?;
-        if !self.is_at_line_end() && !self.is_at(b'{') {
+        let opens_bundle = self.is_at(b'{') && (memory.is_empty() || name == "BUNDLE");
+        if !self.is_at_line_end() && !opens_bundle {
             return Err(self.fault("expected the end of the instruction"));
         }
         self.check_implicit_operands(opcode, first, end_of_operands)?;
@@ -55,6 +56,7 @@ impl<'a> Parser<'a, '_> {
             operands,
             memory,
             annotations,
+            debug_number,
             location,
         });
         Ok(())
@@ -85,13 +87,6 @@ impl<'a> Parser<'a, '_> {
         Ok(flags)
     }
 
-    /// Whether the release knows the current keyword.
-    fn knows_word(&self) -> bool {
-        let mut newer = changes::NEWER_KEYWORDS.iter();
-        let found = newer.find(|(word, _)| word.as_bytes() == self.word());
-        found.is_none_or(|&(_, releases)| self.context.dialect.accepts(releases))
-    }
-
     fn opcode(&mut self) -> Result<(&'a str, &'static Opcode)> {
         let token = self.take(Kind::Word, "a machine instruction")?;
         let dialect = self.context.dialect;
@@ -99,7 +94,7 @@ impl<'a> Parser<'a, '_> {
             return Ok((&opcode.name, opcode));
         }
         let name = str::from_utf8(token.text).unwrap_or_default();
-        match Opcode::renamed(name, self.column, dialect) {
+        match Opcode::aliased(name, self.column, dialect) {
             Some(opcode) => Ok((name, opcode)),
             None if dialect.sound && token.text[0].is_ascii_uppercase() => {
                 Ok((name, Opcode::unknown()))
@@ -143,8 +138,9 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn annotations(&mut self) -> Result<()> {
-        let start = self.body.texts.len();
+    /// Returns the `debug-instr-number`, or zero.
+    fn annotations(&mut self) -> Result<u32> {
+        let (start, mut debug_number) = (self.body.texts.len(), 0);
         for name in ANNOTATIONS {
             if !self.knows_word() || !self.eat_word(name)? {
                 continue;
@@ -159,12 +155,17 @@ impl<'a> Parser<'a, '_> {
                     let number: u32 =
                         self.unsigned(&format!("an integer literal after '{name}'"))?;
                     write_number(number, &mut self.body.texts);
+                    debug_number = if name == "cfi-type" { 0 } else { number };
                 }
-                _ => self.metadata()?,
+                _ => self.numbered_metadata().map(drop)?,
             }
-            self.eat(b',')?;
+            if matches!(name, "cfi-type" | "debug-instr-number") {
+                self.eat(b',')?;
+            } else if name != "deactivation-symbol" {
+                self.separator()?;
+            }
         }
-        Ok(())
+        Ok(debug_number)
     }
 
     fn location(&mut self) -> Result<Option<ir::Node>> {

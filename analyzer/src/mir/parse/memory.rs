@@ -71,7 +71,10 @@ impl Parser<'_, '_> {
 
     fn memory_flags(&mut self) -> Result<()> {
         let mut given = [false; FLAGS.len()];
-        while let Some(index) = FLAGS.iter().position(|flag| flag.as_bytes() == self.token.text) {
+        while let Some(index) = FLAGS.iter().position(|flag| flag.as_bytes() == self.token.text)
+            && matches!(self.token.kind, Kind::Word | Kind::String)
+            && self.knows_word()
+        {
             if std::mem::replace(&mut given[index], true) {
                 return Err(self.fault(format!("duplicate '{}' memory operand flag", FLAGS[index])));
             }
@@ -209,10 +212,10 @@ impl Parser<'_, '_> {
         if matches!(word, b"custom" | b"call-entry") {
             self.emit(" ");
             match (word, self.token.kind) {
-                (b"custom", _) => {
-                    let name = self.take(Kind::String, "string constant")?.text;
-                    self.emit(name);
+                (b"custom", _) if self.token.text != b"\"GWSResource\"" => {
+                    return Err(self.fault("unknown custom pseudo source value"));
                 }
+                (b"custom", _) => self.advance().map(|name| self.emit(name.text))?,
                 (_, Kind::Global) => drop(self.global_name()?),
                 _ => self.external_symbol()?,
             }
@@ -243,7 +246,12 @@ impl Parser<'_, '_> {
                 (Kind::Metadata, name)
                     if let Some(index) = METADATA.iter().position(|m| m.as_bytes() == name) =>
                 {
-                    ((), metadata[index]) = self.capture(Self::metadata)?;
+                    let (node, text) = self.capture(Self::numbered_metadata)?;
+                    metadata[index] = text;
+                    if name == b"range" {
+                        let bits = node.and_then(|node| self.module.range_bits(node));
+                        operand.range_bits = Some(bits.unwrap_or(0));
+                    }
                 }
                 _ => {
                     let message = "expected 'align' or '!tbaa' or '!alias.scope' or '!noalias' \

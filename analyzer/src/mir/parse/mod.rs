@@ -12,9 +12,11 @@ mod register;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::{Body, Function, Span, Virtual};
+use super::hardware::Hardware;
 use super::lexer::{Kind, Lexer, Token, decimal};
 use super::tables::Column;
 use super::yaml::{Node, Shape, Value};
+use crate::changes;
 use crate::error::{Fault, Result};
 use crate::frontend::Context;
 use crate::graph::Block;
@@ -35,6 +37,8 @@ pub(super) fn function<'a>(
         return Err(Fault::unsupported(text.offset(), "a body must be a block that follows `|`"));
     }
     let subtarget = module.subtarget(global, context);
+    let features = module.string_attribute(global, "target-features").unwrap_or_default();
+    let hardware = Hardware::new(subtarget, features, context);
     let mut parser = Parser {
         source,
         lexer: Lexer::new(&source[..text.offset() + text.text().len()], text.offset()),
@@ -52,7 +56,7 @@ pub(super) fn function<'a>(
     let graph = parser.blocks()?;
     parser.check_registers(header)?;
     let body = parser.body;
-    Ok(Function { document, global, subtarget, body, graph })
+    Ok(Function { document, global, subtarget, hardware, body, graph })
 }
 
 struct Parser<'a, 'm> {
@@ -154,8 +158,16 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// Takes a decimal or hexadecimal number that is not negative.
+    /// Takes a decimal number that is not negative.
     fn unsigned<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T> {
+        match self.token.kind {
+            Kind::Integer => self.bit_pattern(what),
+            _ => Err(self.fault(format!("expected {what}"))),
+        }
+    }
+
+    /// Takes a decimal or hexadecimal number that is not negative.
+    fn bit_pattern<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T> {
         let text = self.token.text;
         let number = match self.token.kind {
             Kind::Integer if !text.starts_with(b"-") => decimal(text),
@@ -167,6 +179,13 @@ impl<'a> Parser<'a, '_> {
         let number = fit(number, self.token.offset)?;
         self.advance()?;
         Ok(number)
+    }
+
+    /// Whether the release knows the current keyword.
+    fn knows_word(&self) -> bool {
+        let mut newer = changes::NEWER_KEYWORDS.iter();
+        let found = newer.find(|(word, _)| word.as_bytes() == self.token.text);
+        found.is_none_or(|&(_, releases)| self.context.dialect.accepts(releases))
     }
 
     fn emit(&mut self, text: impl AsRef<[u8]>) {

@@ -18,12 +18,20 @@ const TARGET_INDICES: &str = "amdgpu-constdata-start amdgpu-scratch-rsrc-dword0 
     amdgpu-scratch-rsrc-dword1 amdgpu-scratch-rsrc-dword2 amdgpu-scratch-rsrc-dword3";
 const INTEGER_PREDICATES: &str = "eq ne sgt sge slt sle ugt uge ult ule";
 const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
-const FRAME_DIRECTIVES: &str = "same_value offset rel_offset def_cfa_register def_cfa_offset \
-    adjust_cfa_offset escape def_cfa llvm_def_aspace_cfa remember_state restore restore_state \
-    undefined register window_save llvm_register_pair llvm_vector_registers llvm_vector_offset \
-    llvm_vector_register_mask";
+/// Each directive of `CFI_INSTRUCTION`, with the shape of its arguments.
+const FRAME_DIRECTIVES: [(&str, &str); 9] = [
+    ("same_value def_cfa_register restore undefined", "r"),
+    ("offset rel_offset def_cfa", "rn"),
+    ("def_cfa_offset adjust_cfa_offset", "n"),
+    ("llvm_def_aspace_cfa", "rnu"),
+    ("register", "rr"),
+    ("remember_state restore_state window_save", ""),
+    ("escape", "x+"),
+    ("llvm_register_pair llvm_vector_registers", "?+"),
+    ("llvm_vector_offset llvm_vector_register_mask", "?+"),
+];
 
-pub(super) fn is_listed(list: &str, word: &[u8]) -> bool {
+fn is_listed(list: &str, word: &[u8]) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry == word)
 }
 
@@ -169,13 +177,15 @@ impl Parser<'_, '_> {
     fn printed_operand(&mut self) -> Result<Printed> {
         let kind = match self.token.kind {
             Kind::Word => return self.worded_operand(),
-            Kind::Metadata => return self.metadata().map(|()| Printed::Metadata),
+            Kind::Metadata if self.token.text != b"DILocation" || self.context.dialect.sound => {
+                return self.metadata().map(|_| Printed::Metadata);
+            }
             Kind::Stack | Kind::FixedStack => return self.object().map(|()| Printed::StackObject),
             Kind::JumpTable => return self.object().map(|()| Printed::JumpTable),
             Kind::PoolConstant => self.object().map(|()| Printed::PoolConstant)?,
             Kind::Global => self.global_name().map(|_| Printed::Global)?,
             Kind::External => self.external_symbol().map(|()| Printed::ExternalSymbol)?,
-            Kind::Symbol => self.symbol().map(|()| Printed::Other)?,
+            Kind::Symbol => self.symbol().map(|()| Printed::Symbol)?,
             _ => return Err(self.fault("expected a machine operand")),
         };
         self.offset()?;
@@ -199,15 +209,19 @@ impl Parser<'_, '_> {
                 self.offset()?;
             }
             b"shufflemask" => return self.shuffle_mask(),
-            b"CustomRegMask" => return self.arguments(",").map(|()| Printed::CustomMask),
-            b"liveout" | b"dbg-instr-ref" => self.arguments(", ")?,
-            b"lanemask" => return self.lane_mask(),
+            b"CustomRegMask" => return self.arguments("R*", ",").map(|()| Printed::CustomMask),
+            b"liveout" => self.arguments("R+", ", ")?,
+            b"dbg-instr-ref" => self.arguments("uu", ", ")?,
+            b"lanemask" => self.lane_mask()?,
             b"blockaddress" => self.block_address()?,
-            word if is_listed(FRAME_DIRECTIVES, word) => {
+            word if let Some((_, shape)) =
+                FRAME_DIRECTIVES.iter().find(|(names, _)| is_listed(names, word))
+                && self.knows_word() =>
+            {
                 let directive = self.advance()?.text;
                 self.emit(directive);
                 self.emit(" ");
-                self.registers_and_numbers(", ")?;
+                self.registers_and_numbers(shape, ", ")?;
             }
             _ => {
                 let message = "a typed immediate operand should start with one of 'i', 's', or 'p'";
@@ -241,23 +255,27 @@ impl Parser<'_, '_> {
         self.close()
     }
 
-    fn arguments(&mut self, separator: &str) -> Result<()> {
+    fn arguments(&mut self, shape: &str, separator: &str) -> Result<()> {
         self.open()?;
-        self.registers_and_numbers(separator)?;
+        self.registers_and_numbers(shape, separator)?;
         self.close()
     }
 
-    fn registers_and_numbers(&mut self, separator: &str) -> Result<()> {
-        while matches!(self.token.kind, Kind::Physical | Kind::Integer | Kind::Hexadecimal) {
-            let text = self.token.text;
-            if self.token.kind == Kind::Physical {
-                self.named_register()?;
-                self.emit("$");
-            } else {
-                self.advance()?;
-            }
-            self.emit(text);
-            if !self.eat(b',')? || self.is_at(b')') {
+    /// Reads a list with a letter of `shape` for each item, or with one letter and then `+` or `*`.
+    fn registers_and_numbers(&mut self, shape: &str, separator: &str) -> Result<()> {
+        let &[sort, repeat @ (b'+' | b'*')] = shape.as_bytes() else {
+            return shape.bytes().enumerate().try_for_each(|(index, sort)| {
+                if index != 0 {
+                    self.expect(b',')?;
+                    self.emit(separator);
+                }
+                self.register_or_number(sort)
+            });
+        };
+        let is_over = |parser: &Self| repeat == b'*' && parser.is_at(b')');
+        while !is_over(self) {
+            self.register_or_number(sort)?;
+            if !self.eat(b',')? || is_over(self) {
                 break;
             }
             self.emit(separator);
@@ -265,12 +283,33 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn lane_mask(&mut self) -> Result<Printed> {
+    /// The sorts are any register, one that DWARF numbers, a signed or an unsigned number, a byte
+    /// in hexadecimal, and any of these.
+    fn register_or_number(&mut self, sort: u8) -> Result<()> {
+        let token = self.token;
+        let fits = match (sort, token.kind) {
+            (b'R' | b'r' | b'?', Kind::Physical) => {
+                let register = self.named_register()?;
+                self.emit("$");
+                sort != b'r' || register.has_dwarf_number()
+            }
+            (b'n' | b'?', Kind::Integer) => i32::try_from(self.signed()?).is_ok(),
+            (b'u', _) => self.unsigned::<u32>("an unsigned integer").map(|_| true)?,
+            (b'x', Kind::Hexadecimal) => self.bit_pattern::<u8>("a byte").map(|_| true)?,
+            _ => false,
+        };
+        self.emit(token.text);
+        if fits {
+            return Ok(());
+        }
+        Err(Fault::invalid(token.offset, "expected another kind of register or number"))
+    }
+
+    fn lane_mask(&mut self) -> Result<()> {
         self.open()?;
-        let lanes: u64 = self.unsigned("a valid lane mask value")?;
+        let lanes: u64 = self.bit_pattern("a valid lane mask value")?;
         self.emit(format!("0x{lanes:016X}"));
-        self.close()?;
-        Ok(Printed::LaneMask { is_empty: lanes == 0 })
+        self.close()
     }
 
     fn shuffle_mask(&mut self) -> Result<Printed> {
@@ -286,6 +325,12 @@ impl Parser<'_, '_> {
             (len, largest) = (len + 1, largest.max(index));
         }
         self.close()?;
+        if len < 2
+            && !self.context.dialect.sound
+            && self.context.dialect.has(changes::VERIFIER_OF_22)
+        {
+            return Err(self.fault("shufflemask should have > 1 element"));
+        }
         Ok(Printed::Shuffle { len, largest })
     }
 
@@ -390,25 +435,33 @@ impl Parser<'_, '_> {
         Ok(offset)
     }
 
-    /// Emits a metadata node. One that the IR does not reach keeps its number.
-    /// LLVM prints its address instead.
-    pub(super) fn metadata(&mut self) -> Result<()> {
+    pub(super) fn numbered_metadata(&mut self) -> Result<Option<ir::Node>> {
+        match decimal(self.token.text) {
+            Some(_) => self.metadata(),
+            None => Err(self.fault("expected metadata id after '!'")),
+        }
+    }
+
+    /// Emits a metadata node, and returns it unless it is the function's own. One that the IR does
+    /// not reach keeps its number. LLVM prints its address instead.
+    pub(super) fn metadata(&mut self) -> Result<Option<ir::Node>> {
         let (start, digits) = (self.body.texts.len(), self.token.text);
         let number = decimal(digits).and_then(|number| u32::try_from(number).ok());
         let is_own = |number| {
             self.module.metadata(number).is_none() && self.names.machine_metadata.contains(&number)
         };
+        let mut node = None;
         if number.is_some_and(is_own) {
             self.take(Kind::Metadata, "a metadata node")?;
         } else {
-            let node = self.module_metadata()?;
+            let node = *node.insert(self.module_metadata()?);
             self.module.write_metadata(node, &mut self.body.texts);
         }
         if self.body.texts.get(start) != Some(&b'!') {
             self.body.texts.truncate(start);
             self.emit([b"!", digits].concat());
         }
-        Ok(())
+        Ok(node)
     }
 
     pub(super) fn module_metadata(&mut self) -> Result<ir::Node> {

@@ -6,11 +6,11 @@ use super::module::write_body;
 use super::{Printer, Put, write_number, write_signed};
 use crate::id::Id;
 use crate::mir::function::Virtual;
+use crate::mir::hardware;
 use crate::mir::lexer::decimal;
 use crate::mir::schema::{self, Absence, Derived, Field, Kind};
-use crate::mir::tables::{Cache, Column, RegisterLimits, Role};
+use crate::mir::tables::{Bank, Cache, Role};
 use crate::mir::yaml::Value;
-use crate::target::Processor;
 
 /// A line of braces or brackets is broken once it is longer than this.
 const WRAP_COLUMN: usize = 70;
@@ -39,7 +39,8 @@ impl Writer<'_, '_> {
             _ if matches!(field.derived, Some(Derived::Arguments)) => {
                 self.is_callable() || value.children().next().is_some()
             }
-            (Absence::Unprinted, Kind::Opaque) => field.derived.is_some(),
+            (Absence::Unprinted, Kind::Opaque) => true,
+            (Absence::Unprinted, Kind::Unread(_)) => false,
             (Absence::Unprinted, Kind::List(_)) => value.children().next().is_some(),
             (Absence::Unprinted, _) => value.is_given(),
             _ => true,
@@ -49,6 +50,14 @@ impl Writer<'_, '_> {
 
     fn is_callable(&self) -> bool {
         self.printer.module.convention(self.printer.function.global).is_callable()
+    }
+
+    /// The last VGPR that the function may use, where one is set aside for copies.
+    fn copy_register(&self) -> Option<u64> {
+        let Printer { function, module, .. } = self.printer;
+        let limit =
+            || hardware::allocatable(Bank::Vgpr, function.hardware, module, function.global);
+        function.hardware.needs_copy_register().then(|| limit().end().saturating_sub(1))
     }
 
     fn spaces(&mut self, count: usize) {
@@ -63,7 +72,8 @@ impl Writer<'_, '_> {
     fn document(&mut self) {
         static DEFAULTS: Cache<Vec<u8>> = Cache::new();
         let header = self.printer.function.header();
-        let Processor { major, minor, stepping } = self.printer.function.subtarget.processor;
+        let occupancy = self.printer.function.hardware.occupancy() as u8;
+        let copy_register = self.copy_register().unwrap_or(0) as u8;
         let (release, is_callable) = (self.printer.dialect.release.major(), self.is_callable());
         let given = header.children().filter_map(|value| schema::position(value.key()));
         let given = given.fold(0u64, |set, index| set | 1 << index);
@@ -76,7 +86,7 @@ impl Writer<'_, '_> {
             if start < end {
                 let (run, written) = (&schema::FUNCTION[start..end], self.out.len());
                 let [start, end, release] = [start as u8, end as u8, release as u8];
-                let key = [start, end, release, major, minor, stepping, is_callable.into()];
+                let key = [start, end, release, occupancy, copy_register, is_callable.into()];
                 let text = DEFAULTS.get(&key, || {
                     self.section(run, Value::default(), 0, false);
                     Some(self.out.split_off(written))
@@ -201,7 +211,7 @@ impl Writer<'_, '_> {
         if field.derived.is_some_and(|derived| self.derived(derived, value)) {
             return;
         }
-        let is_default = matches!(field.kind, Kind::List(_)) || !value.is_given();
+        let is_default = matches!(field.kind, Kind::List(_) | Kind::Unread(_)) || !value.is_given();
         match field.absence {
             Absence::Means(default) if is_default => self.out.put(default),
             _ => self.given(field.kind, value),
@@ -212,9 +222,9 @@ impl Writer<'_, '_> {
         let number = || value.integer().unwrap_or_default();
         match kind {
             Kind::Boolean => self.boolean(value.is_true()),
-            Kind::Unsigned => write_number(number() as u64, self.out),
-            Kind::Signed => write_signed(number() as i64, self.out),
-            Kind::Alignment => write_number((number() as u64).max(1), self.out),
+            Kind::Unsigned(_) => write_number(number() as u64, self.out),
+            Kind::Signed(_) => write_signed(number() as i64, self.out),
+            Kind::Alignment { .. } => write_number((number() as u64).max(1), self.out),
             Kind::Record(fields) => self.record(fields, value),
             Kind::Row(item) => {
                 let start = self.column();
@@ -236,7 +246,7 @@ impl Writer<'_, '_> {
         self.out.put("{ ");
         for field in fields {
             let value = mapping.get(field.key);
-            if self.is_printed(field, value) && !is_implied(field.key, mapping) {
+            if self.is_printed(field, value) && !schema::is_excluded(field.key, mapping) {
                 if self.out.len() != opened {
                     self.comma(self.column(), start);
                 }
@@ -280,20 +290,10 @@ impl Writer<'_, '_> {
                 write_number(largest as u64, self.out);
             }
             Derived::Occupancy if value.integer().unwrap_or(0) == 0 => {
-                let limits = RegisterLimits::of(
-                    function.subtarget.processor,
-                    Column::of(self.printer.dialect),
-                );
-                write_number(limits.map_or(0, |limits| limits.occupancy), self.out);
+                write_number(function.hardware.occupancy(), self.out);
             }
             Derived::CopyRegister if value.text().is_empty() => {
-                let limits = RegisterLimits::of(
-                    function.subtarget.processor,
-                    Column::of(self.printer.dialect),
-                );
-                let Some(number) = limits.and_then(|limits| limits.copy_register()) else {
-                    return false;
-                };
+                let Some(number) = self.copy_register() else { return false };
                 self.out.put("'$vgpr");
                 write_number(number, self.out);
                 self.out.push(b'\'');
@@ -312,14 +312,6 @@ impl Writer<'_, '_> {
             }
         }
         true
-    }
-}
-
-/// Whether the type of a stack object settles this key.
-fn is_implied(key: &str, object: Value<'_>) -> bool {
-    match key {
-        "isImmutable" | "isAliased" => object.get("type").text() == b"spill-slot",
-        _ => false,
     }
 }
 

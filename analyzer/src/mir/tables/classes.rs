@@ -3,7 +3,7 @@
 use super::registers::Run;
 use super::{Cache, Column, Table, Units};
 
-/// `Name releases bits allocatable members`, and `release#number Name`
+/// `Name releases bits allocatable members|parts`, and `release#number Name`
 static CLASSES: Table = Table(include_str!("../../../data/mir/classes.txt"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,8 @@ pub(in crate::mir) struct RegisterClass {
     pub bank: Bank,
     releases: &'static str,
     members: Vec<Run>,
+    /// The subregisters that all its members have.
+    parts: Vec<Run>,
 }
 
 impl RegisterClass {
@@ -58,7 +60,8 @@ impl RegisterClass {
             let mut fields = row.splitn(4, ' ');
             let releases = fields.next()?;
             let (bits, is_allocatable) = (fields.next()?.parse().ok()?, fields.next()? == "1");
-            let members = Run::parse_list(fields.next().unwrap_or_default())?;
+            let (members, parts) = fields.next()?.split_once('|')?;
+            let (members, parts) = (Run::parse_list(members)?, Run::parse_list(parts)?);
             let all_in = |bank| {
                 let bank_at = |start| Units { start, len: 1 }.bank();
                 let is_in = |run: &Run| bank_at(run.first) == bank && bank_at(run.last) == bank;
@@ -71,7 +74,7 @@ impl RegisterClass {
                 }
             };
             let name = title.to_ascii_lowercase();
-            Some(Self { title, name, bits, is_allocatable, bank, releases, members })
+            Some(Self { title, name, bits, is_allocatable, bank, releases, members, parts })
         })
     }
 
@@ -107,8 +110,7 @@ impl RegisterClass {
     }
 
     pub fn has_part(&self, part: Units) -> bool {
-        let bits = u64::from(part.len) * 16;
-        bits < self.bits && u64::from(part.start) * 16 + bits <= self.bits
+        self.parts.iter().any(|run| run.has(part))
     }
 
     /// Whether that part of every register starts at an even register.

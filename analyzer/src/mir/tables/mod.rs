@@ -15,8 +15,8 @@ use std::sync::OnceLock;
 use rustc_hash::FxBuildHasher;
 
 pub(super) use classes::{Bank, RegisterClass};
-pub(super) use opcodes::{Expects, Opcode, OperandRule, Property, Role};
-pub(super) use registers::{PhysicalRegister, RegisterLimits, RegisterMask, Subregister, Units};
+pub(super) use opcodes::{Expects, Format, Opcode, OperandRule, Property, Role};
+pub(super) use registers::{PhysicalRegister, RegisterMask, Subregister, Units};
 
 use crate::changes;
 use crate::release::Dialect;

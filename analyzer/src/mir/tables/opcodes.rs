@@ -16,6 +16,9 @@ static OPERANDS: Table = Table(include_str!("../../../data/mir/operands.txt"));
 /// Names that the tests of a later release use.
 static NEWER: Table = Table(include_str!("../../../data/mir/newer.txt"));
 
+/// `name older-name` for a later release's opcodes that take the operands of one in the tables.
+static ALIASES: Table = Table(include_str!("../../../data/mir/aliases.txt"));
+
 /// Only the newest column describes these.
 const SHARED_PREFIXES: [&str; 2] = ["IMAGE_", "V_DUAL_"];
 
@@ -38,13 +41,20 @@ pub(in crate::mir) enum Property {
     Convergent = b'n',
     FixedInputs = b'u',
     FixedResults = b'w',
+    /// It emits no code.
+    Meta = b'm',
     ScalarUnit = b'S',
+    ScalarMemory = b'M',
+    TwoScalarSources = b'P',
+    ShortConstant = b'K',
+    Sdwa = b'W',
+    Gathers = b'G',
+    Samples = b'T',
     VectorAlu = b'V',
     Vop3 = b'E',
     Buffer = b'B',
     Image = b'I',
     Flat = b'F',
-    SharedMemory = b'D',
     Atomic = b'A',
     NeverUniform = b'N',
 }
@@ -59,6 +69,10 @@ pub(in crate::mir) enum Role {
     Debug,
     /// Some of its immediates are subregister indices.
     Subregisters,
+    /// It defines a convergence token.
+    Token,
+    /// LLVM has rules for it that we do not.
+    Unchecked,
     /// Not in the tables.
     Unknown,
     Other,
@@ -75,12 +89,33 @@ pub(in crate::mir) enum Expects {
     Typed(u8),
     RegisterOrLiteral,
     RegisterOrInlineConstant,
+    InlineConstant,
     Literal,
+}
+
+/// Which constants fit in an operand without a literal.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::mir) enum Format {
+    Any,
+    Never,
+    SmallInteger,
+    Half,
+    Brain,
+    Word,
+    Double,
+    /// The rest hold two values.
+    Halves,
+    EqualHalves,
+    Brains,
+    Words,
 }
 
 #[derive(Debug)]
 pub(in crate::mir) struct OperandRule {
+    /// As LLVM's descriptions call it, if the verifier needs to know.
+    pub name: &'static str,
     pub expects: Expects,
+    pub format: Format,
     pub tied_to: Option<u16>,
     pub is_early_clobber: bool,
     /// The titles of its classes. Decoding them is left until a register is checked.
@@ -93,20 +128,33 @@ impl OperandRule {
         static CACHE: Cache<OperandRule> = Cache::new();
         CACHE.get(place.as_bytes(), || {
             let mut fields = OPERANDS.at(place)?.splitn(6, [' ']);
-            let _name = fields.next()?;
+            let name = fields.next()?;
             let expects = match fields.next()? {
                 "r" => Expects::Register,
                 "i" => Expects::Immediate,
                 "p" => Expects::Target,
                 "s" => Expects::RegisterOrLiteral,
-                "c" | "b" => Expects::RegisterOrInlineConstant,
+                "c" => Expects::RegisterOrInlineConstant,
+                "b" => Expects::InlineConstant,
                 "k" => Expects::Literal,
                 other => other.parse().map_or(Expects::Anything, Expects::Typed),
             };
-            let _format = fields.next()?;
+            let format = match fields.next()? {
+                "n" => Format::Never,
+                "i" => Format::SmallInteger,
+                "h" => Format::Half,
+                "b" => Format::Brain,
+                "w" => Format::Word,
+                "d" => Format::Double,
+                "H" => Format::Halves,
+                "S" => Format::EqualHalves,
+                "B" => Format::Brains,
+                "W" => Format::Words,
+                _ => Format::Any,
+            };
             let (tied_to, is_early_clobber) = (fields.next()?.parse().ok(), fields.next()? == "e");
             let (titles, classes) = (fields.next()?, Default::default());
-            Some(Self { expects, tied_to, is_early_clobber, titles, classes })
+            Some(Self { name, expects, format, tied_to, is_early_clobber, titles, classes })
         })
     }
 
@@ -163,11 +211,11 @@ impl Opcode {
         })
     }
 
-    /// An opcode that the tables have under an older name.
-    pub fn renamed(name: &str, column: Column, dialect: Dialect) -> Option<&'static Self> {
-        let renamed = changes::RENAMED_OPCODES.iter().find(|(new, ..)| *new == name);
-        let (_, old, _) = renamed.filter(|(.., releases)| dialect.accepts(*releases))?;
-        Self::named(old.as_bytes(), column)
+    /// The opcode that stands in for one of a later release.
+    pub fn aliased(name: &str, column: Column, dialect: Dialect) -> Option<&'static Self> {
+        let (own, older) = ALIASES.row(name.as_bytes())?;
+        let exists = own == name && dialect.accepts(changes::NEWER_THAN_TABLES);
+        Self::named(older.as_bytes(), column).filter(|_| exists)
     }
 
     /// Whether a name that the tables lack may be an opcode all the same.
@@ -242,6 +290,17 @@ fn role_of(name: &str) -> Role {
         | "G_INTRINSIC_CONVERGENT"
         | "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" => Role::Intrinsic,
         "REG_SEQUENCE" | "INSERT_SUBREG" | "EXTRACT_SUBREG" | "SUBREG_TO_REG" => Role::Subregisters,
+        "CONVERGENCECTRL_ANCHOR" | "CONVERGENCECTRL_ENTRY" | "CONVERGENCECTRL_LOOP" => Role::Token,
+        "COPY_LANEMASK"
+        | "PATCHPOINT"
+        | "STATEPOINT"
+        | "G_EXTRACT_SUBVECTOR"
+        | "G_INSERT_SUBVECTOR"
+        | "G_INVOKE_REGION_START"
+        | "G_PTRAUTH_GLOBAL_VALUE"
+        | "G_SPLAT_VECTOR"
+        | "G_STEP_VECTOR"
+        | "G_VSCALE" => Role::Unchecked,
         _ if name.starts_with("DBG_") => Role::Debug,
         _ => Role::Other,
     }

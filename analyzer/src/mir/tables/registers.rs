@@ -4,7 +4,6 @@
 
 use super::{Bank, Cache, Column, Table, is_lower_case};
 use crate::mir::lexer::decimal;
-use crate::target::Processor;
 
 /// `name first-unit units reserved` for registers outside the files, and `@units` for their tuples.
 static REGISTERS: Table = Table(include_str!("../../../data/mir/registers.txt"));
@@ -12,8 +11,6 @@ static REGISTERS: Table = Table(include_str!("../../../data/mir/registers.txt"))
 static SUBREGISTERS: Table = Table(include_str!("../../../data/mir/subregisters.txt"));
 /// `name@release preserved-units|printed-text`
 static MASKS: Table = Table(include_str!("../../../data/mir/masks.txt"));
-/// `version@release vgprs agprs sgprs occupancy`
-static PROCESSORS: Table = Table(include_str!("../../../data/mir/processors.txt"));
 
 const FIRST_AGPR: u16 = 2048;
 const FIRST_SGPR: u16 = 2560;
@@ -37,6 +34,8 @@ pub(in crate::mir) struct Units {
 impl Units {
     /// More than any register reaches.
     pub const LIMIT: usize = 4096;
+    /// `$sgpr34`
+    pub const BASE_POINTER: Self = Self { start: FIRST_SGPR + 2 * 34, len: 2 };
 
     pub fn indices(self) -> std::ops::Range<usize> {
         usize::from(self.start)..usize::from(self.end())
@@ -58,9 +57,14 @@ impl Units {
         }
     }
 
-    /// The number of its last VGPR or AGPR.
-    pub fn last_vector_index(self) -> Option<u16> {
-        (self.bank() != Bank::Sgpr).then(|| (self.end() - 1) % FIRST_AGPR / 2)
+    /// The number, within its file, of its last register.
+    pub fn last_index(self) -> u16 {
+        let file = FILES.iter().rfind(|&&(_, first, _)| first <= self.start);
+        (self.end() - 1 - file.map_or(0, |&(_, first, _)| first)) / 2
+    }
+
+    pub fn bits(self) -> u64 {
+        u64::from(self.len) * 16
     }
 
     fn end(self) -> u16 {
@@ -152,7 +156,7 @@ impl PhysicalRegister {
     }
 
     pub fn bits(&self) -> u64 {
-        if &*self.name == "scc" { 1 } else { u64::from(self.units.len) * 16 }
+        if &*self.name == "scc" { 1 } else { self.units.bits() }
     }
 
     pub fn is_vector(&self) -> bool {
@@ -164,12 +168,29 @@ impl PhysicalRegister {
         self.units.start < FIRST_TTMP
     }
 
-    pub fn is_exec(&self) -> bool {
-        self.name.starts_with("exec")
+    /// False for one processor's encodings of a register, for state, and for halves in name only.
+    pub fn has_class(&self) -> bool {
+        let is_artificial =
+            |word| matches!(word, "ci" | "vi" | "hi16") || str::starts_with(word, "gfx");
+        self.units.bank() == Bank::Vgpr
+            || !(self.name.split(['_']).any(is_artificial)
+                || matches!(
+                    &*self.name,
+                    "mode" | "lds_direct" | "pc_reg" | "asynccnt" | "tensorcnt"
+                ))
+    }
+
+    pub fn has_dwarf_number(&self) -> bool {
+        (self.is_numbered() && self.units.len == 2)
+            || matches!(&*self.name, "exec" | "exec_lo" | "pc_reg")
     }
 
     pub fn is_vcc(&self) -> bool {
         self.name.starts_with("vcc")
+    }
+
+    pub fn is_exec(&self) -> bool {
+        self.name.starts_with("exec")
     }
 }
 
@@ -229,43 +250,5 @@ impl RegisterMask {
 
     pub fn preserves(&self, unit: u16) -> bool {
         self.preserved.iter().any(|run| run.has(Units { start: unit, len: 1 }))
-    }
-}
-
-/// How many registers of each file a function without attributes may allocate.
-pub(in crate::mir) struct RegisterLimits {
-    vgprs: u16,
-    agprs: u16,
-    sgprs: u16,
-    /// The waves that then fit in one execution unit.
-    pub occupancy: u16,
-}
-
-impl RegisterLimits {
-    pub fn of(processor: Processor, column: Column) -> Option<&'static Self> {
-        static CACHE: Cache<RegisterLimits> = Cache::new();
-        let Processor { major, minor, stepping } = processor;
-        CACHE.get(&[major, minor, stepping, column.0 as u8], || {
-            Self::decode(PROCESSORS.get(&format!("{major}{minor}{stepping:x}@{}", column.key()))?)
-        })
-    }
-
-    fn decode(row: &str) -> Option<Self> {
-        let mut fields = row.split(' ');
-        let mut next = || fields.next()?.parse().ok();
-        Some(Self { vgprs: next()?, agprs: next()?, sgprs: next()?, occupancy: next()? })
-    }
-
-    /// The VGPR that is set aside where one AGPR cannot be copied straight to another.
-    pub fn copy_register(&self) -> Option<u16> {
-        (self.vgprs < self.agprs).then_some(self.vgprs)
-    }
-
-    pub fn are_exceeded_by(&self, units: Units) -> bool {
-        match units.bank() {
-            Bank::Vgpr => units.end() > 2 * self.vgprs,
-            Bank::Agpr => units.end() > FIRST_AGPR + 2 * self.agprs,
-            Bank::Sgpr | Bank::Vcc => units.end() > FIRST_SGPR + 2 * self.sgprs,
-        }
     }
 }

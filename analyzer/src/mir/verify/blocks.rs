@@ -1,7 +1,6 @@
 //! Checks of control flow: the order within a block, its successors, and phis against predecessors.
 
 use super::{Check, Verifier, require};
-use crate::changes;
 use crate::error::{Result, poll};
 use crate::graph::Block;
 use crate::id::IdVec;
@@ -31,7 +30,6 @@ impl Verifier<'_> {
             }
             let first_terminator = self.order(block)?;
             self.successors(block, first_terminator).map_err(at_block)?;
-            self.live_ins(block).map_err(at_block)?;
 
             graph.predecessors[block].iter().for_each(|&from| predecessor_of[from] = Some(block));
             let is_predecessor = |from: Block| predecessor_of[from] == Some(block);
@@ -39,7 +37,7 @@ impl Verifier<'_> {
                 self.at(phi, check_phi(self.body.operands_of(phi), is_predecessor))?;
             }
         }
-        self.call_frames()
+        Ok(())
     }
 
     pub(super) fn phis_of(&self, block: Block) -> impl Iterator<Item = &Instruction<'_>> {
@@ -58,6 +56,14 @@ impl Verifier<'_> {
                 require(!(is_phi && is_past_phis), "Found PHI instruction after non-PHI"),
             )?;
             is_past_phis |= !is_phi;
+            if instruction.name == "INLINEASM_BR" {
+                let mut targets =
+                    self.body.operands_of(instruction).iter().filter_map(Operand::as_block);
+                let are_listed =
+                    targets.all(|to| self.function.graph.successors[block].contains(&to));
+                let message = "INLINEASM_BR indirect target missing from successor list";
+                self.at(instruction, require(are_listed, message))?;
+            }
             if instruction.is_bundled || instruction.opcode.role == Role::Unknown {
                 continue;
             }
@@ -130,50 +136,6 @@ impl Verifier<'_> {
             successors.iter().all(is_expected),
             "MBB has unexpected successors which are not branch targets, fallthrough, EHPads, \
              or inlineasm_br targets.",
-        )
-    }
-
-    /// Checks that on every path each call's frame is closed before the next opens.
-    fn call_frames(&self) -> Result<()> {
-        let has_frames = self.body.instructions.iter().any(|i| i.name.starts_with("ADJCALLSTACK"));
-        if !self.is_strict || !has_frames {
-            return Ok(());
-        }
-        let graph = &self.function.graph;
-        let mut is_open_on_entry = IdVec::filled(None, graph.len());
-        let mut pending: Vec<_> = graph.blocks().take(1).map(|entry| (entry, false)).collect();
-        while let Some((block, mut is_open)) = pending.pop() {
-            match is_open_on_entry[block].replace(is_open) {
-                Some(earlier) if earlier == is_open => continue,
-                Some(_) => {
-                    let message = "The exit stack state of a predecessor is inconsistent.";
-                    return Err(self.fault(self.body.blocks[block].offset, message));
-                }
-                None => {}
-            }
-            for instruction in self.body.instructions_of(block) {
-                self.at(instruction, self.call_frame(instruction, &mut is_open))?;
-            }
-            pending.extend(graph.successors[block].iter().map(|&next| (next, is_open)));
-        }
-        Ok(())
-    }
-
-    fn call_frame(&self, instruction: &Instruction<'_>, is_open: &mut bool) -> Check {
-        match instruction.name {
-            "ADJCALLSTACKUP" => require(!*is_open, "FrameSetup is after another FrameSetup")?,
-            "ADJCALLSTACKDOWN" => require(*is_open, "FrameDestroy is not after a FrameSetup")?,
-            _ => {
-                let returns = instruction.opcode.is(Property::Return);
-                return require(!(*is_open && returns), "A return block ends with a FrameSetup.");
-            }
-        }
-        *is_open = !*is_open;
-        require(
-            self.is_ssa
-                || !self.context.dialect.has(changes::CHECKS_ADJUSTS_STACK)
-                || self.function.header().get("frameInfo").get("adjustsStack").is_true(),
-            "AdjustsStack not set in presence of a frame pseudo instruction.",
         )
     }
 }

@@ -1,10 +1,12 @@
 //! The typing rules of generic instructions.
 
+use std::ops::Range;
+
 use super::{Check, Verifier, require};
 use crate::changes;
 use crate::mir::function::{Instruction, MemoryOperand, Operand, OperandKind, Printed};
 use crate::mir::tables::{Expects, Property, Role};
-use crate::mir::types::Type;
+use crate::mir::types::{Element, Type};
 
 /// The width of an index into a vector.
 const VECTOR_INDEX_BITS: u64 = 32;
@@ -20,10 +22,6 @@ struct Generic<'a> {
 impl Verifier<'_> {
     pub(super) fn generic(&self, instruction: &Instruction<'_>, operands: &[Operand]) -> Check {
         let opcode = instruction.opcode;
-        if !opcode.is(Property::TargetIndependent) {
-            // LLVM leaves the target's own generic opcodes to the target.
-            return Ok(());
-        }
         require(!self.is_selected, "Unexpected generic instruction in a Selected function")?;
         require(
             !opcode.is(Property::Branch)
@@ -71,7 +69,11 @@ impl Generic<'_> {
         self.verifier.is_strict && self.verifier.context.dialect.has(rule)
     }
 
-    fn all_agree(&self, indices: std::ops::Range<usize>, ty: Type) -> bool {
+    fn is_within(&self, index: usize, range: Range<i64>, message: &'static str) -> Check {
+        require(self.immediate(index).is_some_and(|value| range.contains(&value)), message)
+    }
+
+    fn all_agree(&self, indices: Range<usize>, ty: Type) -> bool {
         indices.into_iter().all(|index| self.ty(index).agrees_with(ty))
     }
 
@@ -108,12 +110,22 @@ impl Generic<'_> {
             "EXTRACT" | "INSERT" => self.bit_field(),
             "EXTRACT_VECTOR_ELT" | "INSERT_VECTOR_ELT" => self.element(),
             "SHUFFLE_VECTOR" => self.shuffle(),
-            "MEMCPY" | "MEMCPY_INLINE" | "MEMMOVE" | "MEMSET" | "BZERO" => self.block_access(),
-            "SEXT_INREG" | "ASSERT_SEXT" | "ASSERT_ZEXT" => require(
-                self.immediate(2)
-                    .is_some_and(|bits| (1..first.element_bits.into()).contains(&bits)),
-                "size must be at least 1 and less than source bit width",
+            "MEMCPY" | "MEMCPY_INLINE" | "MEMMOVE" | "MEMSET" | "MEMSET_INLINE" | "BZERO" => {
+                self.block_access()
+            }
+            "SEXT_INREG" => self.narrower_width(),
+            "ASSERT_SEXT" | "ASSERT_ZEXT" => self.narrower_width().and_then(|()| self.assertion()),
+            "SMIN" | "SMAX" | "UMIN" | "UMAX" => require(
+                !result.holds_pointers() || !self.enforces(changes::VERIFIER_OF_22),
+                "Generic smin/smax/umin/umax does not support pointer operands",
             ),
+            "PREFETCH" => {
+                require(result.is_pointer(), "addr operand must be a pointer")?;
+                self.is_within(1, 0..2, "rw operand must be an immediate 0-1")?;
+                self.is_within(2, 0..4, "locality operand must be an immediate 0-3")?;
+                self.is_within(3, 0..2, "cache type operand must be an immediate 0-1")
+            }
+            "UBSANTRAP" => self.is_within(0, -128..128, "Crash kind must be 8 bit wide"),
             "ASSERT_ALIGN" => {
                 require(self.immediate(2) >= Some(1), "alignment immediate must be >= 1")
             }
@@ -127,7 +139,17 @@ impl Generic<'_> {
             "SCMP" | "UCMP" | "LROUND" | "LLROUND" | "IS_FPCLASS" => {
                 let message = "operand must not be a pointer type";
                 require(!result.holds_pointers() && !first.holds_pointers(), message)?;
-                same_lanes(result, first)
+                same_lanes(result, first)?;
+                match self.name {
+                    "G_IS_FPCLASS" => {
+                        self.is_within(2, 0..1024, "Incorrect floating-point class set")
+                    }
+                    "G_SCMP" | "G_UCMP" => require(
+                        result.element_bits >= 2,
+                        "Result type must be at least 2 bits wide",
+                    ),
+                    _ => Ok(()),
+                }
             }
             "DYN_STACKALLOC" => {
                 require(result.is_pointer(), "dst operand 0 must be a pointer type")?;
@@ -137,6 +159,7 @@ impl Generic<'_> {
             "JUMP_TABLE" | "BRJT" => {
                 let is_table = self.printed(1) == Some(Printed::JumpTable);
                 require(is_table, "source operand must be a jump table index")?;
+                require(!self.ty(2).is_pointer(), "src operand 2 must be a scalar reg type")?;
                 require(result.is_pointer(), "operand 0 must be a pointer type")
             }
             "CONSTANT_POOL" => require(
@@ -144,10 +167,30 @@ impl Generic<'_> {
                 "Src operand 1 must be a constant pool index, and the result a pointer",
             ),
             name if name.starts_with("VECREDUCE_") => {
+                require(
+                    !name.contains("_SEQ_") || (first.is_scalar() && self.ty(2).is_vector()),
+                    "Sequential FADD/FMUL vector reduction requires a scalar and a vector",
+                )?;
                 require(result.is_scalar(), "Vector reduction requires a scalar destination type")
             }
             _ => Ok(()),
         }
+    }
+
+    fn narrower_width(&self) -> Check {
+        let widths = 1..self.ty(1).element_bits.into();
+        self.is_within(2, widths, "size must be at least 1 and less than source bit width")
+    }
+
+    /// The result of an assertion lives where its source does, if that has been decided.
+    fn assertion(&self) -> Check {
+        let (body, result, source) = (self.verifier.body, &self.operands[0], &self.operands[1]);
+        let bank = body.bank_of(result);
+        require(bank.is_none() || bank == body.bank_of(source), "cannot change register bank")?;
+        require(
+            body.class_of(result).is_none_or(|class| Some(class) == body.class_of(source)),
+            "source and destination register classes must match",
+        )
     }
 
     fn intrinsic(&self) -> Check {
@@ -197,6 +240,15 @@ impl Generic<'_> {
         }
         if self.name == "G_LOAD" {
             require(fits, "load memory size cannot exceed result size")?;
+            let fits_range = |bits| {
+                accessed.element_type().agrees_with(Type::single(Element::Scalar, bits))
+                    && value.is_scalar() == accessed.is_scalar()
+                    && (!value.is_vector() || value.has_lanes_of(accessed))
+            };
+            require(
+                !self.enforces(changes::CHECKS_RANGES) || memory.range_bits.is_none_or(fits_range),
+                "range is incompatible with the result type",
+            )?;
         } else {
             let is_narrower = fits && accessed.bits() < value.bits();
             require(is_narrower, "Generic extload must have a narrower memory type")?;
@@ -206,7 +258,8 @@ impl Generic<'_> {
     }
 
     fn block_access(&self) -> Check {
-        let count = if matches!(self.name, "G_MEMSET" | "G_BZERO") { 1 } else { 2 };
+        let count =
+            if matches!(self.name, "G_MEMSET" | "G_MEMSET_INLINE" | "G_BZERO") { 1 } else { 2 };
         require(self.memory.len() == count, "wrong number of memory operands")?;
         for (index, memory) in self.memory.iter().enumerate() {
             let is_right_way = (memory.stores, memory.loads) == (index == 0, index == 1);
@@ -221,7 +274,7 @@ impl Generic<'_> {
         }
         let tail = self.immediate(self.operands.len() - 1);
         require(
-            self.name == "G_MEMCPY_INLINE" || matches!(tail, Some(0 | 1)),
+            self.name.ends_with("_INLINE") || matches!(tail, Some(0 | 1)),
             "'tail' flag (last operand) must be an immediate 0 or 1",
         )
     }
@@ -281,6 +334,7 @@ impl Generic<'_> {
             }
             "G_CONCAT_VECTORS" => require(
                 whole.is_vector()
+                    && part.is_vector()
                     && count >= 2
                     && u64::from(whole.lanes) == u64::from(part.lanes) * count,
                 "G_CONCAT_VECTOR num dest and source elements should match",
@@ -339,6 +393,10 @@ impl Generic<'_> {
         }
         let is_insert = self.name == "G_INSERT_VECTOR_ELT";
         let (element, index) = if is_insert { (2, 3) } else { (0, 2) };
+        require(
+            !is_insert || self.ty(0).agrees_with(self.ty(1)),
+            "Destination type and vector type must match",
+        )?;
         require(self.ty(1).is_vector(), "First source must be a vector")?;
         require(!self.ty(element).is_vector(), "Element type must be a scalar or pointer")?;
         require(self.ty(index).bits() == VECTOR_INDEX_BITS, "Index type must match VectorIdxTy")
@@ -349,13 +407,13 @@ impl Generic<'_> {
             return Err("Incorrect mask operand type for G_SHUFFLE_VECTOR");
         };
         let (result, source) = (self.ty(0), self.ty(1));
+        require(source.agrees_with(self.ty(2)), "Source operands must be the same type")?;
         require(
             result.element_type().agrees_with(source.element_type()),
             "G_SHUFFLE_VECTOR cannot change element type",
         )?;
         require(
-            !self.enforces(changes::SHUFFLES_ONLY_VECTORS)
-                || (source.is_vector() && result.is_vector()),
+            !self.enforces(changes::VERIFIER_OF_22) || (source.is_vector() && result.is_vector()),
             "G_SHUFFLE_VECTOR must have vector operands",
         )?;
         require(len == result.lanes.max(1).into(), "Wrong result type for shufflemask")?;

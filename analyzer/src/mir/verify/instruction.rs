@@ -5,17 +5,23 @@ use crate::changes;
 use crate::error::{Fault, Result};
 use crate::mir::function::{Home, Instruction, Operand, OperandKind, Printed, Virtual, flag};
 use crate::mir::inline_asm::{self, FIRST_GROUP, MAY_LOAD, MAY_STORE};
-use crate::mir::tables::{Bank, Expects, OperandRule, Property, RegisterClass, Role};
+use crate::mir::tables::{Bank, Expects, OperandRule, Property, RegisterClass, Role, Subregister};
 
 impl Verifier<'_> {
     pub(super) fn instruction(&self, instruction: &Instruction<'_>) -> Result<()> {
         let opcode = instruction.opcode;
         let operands = self.body.operands_of(instruction);
         for operand in operands {
-            if let Some(register) = operand.as_virtual() {
-                let check = self.virtual_operand(instruction, operand, register);
-                check.map_err(|message| self.fault(operand.offset as usize, message))?;
-            }
+            let check = match operand.as_virtual() {
+                _ if operand.has(flag::DEBUG)
+                    && (operand.is_def() || opcode.role != Role::Debug) =>
+                {
+                    Err("Register operand must not be marked debug")
+                }
+                Some(register) => self.virtual_operand(instruction, operand, register),
+                None => Ok(()),
+            };
+            check.map_err(|message| self.fault(operand.offset as usize, message))?;
         }
         let is_targets = !opcode.is(Property::TargetIndependent);
         if opcode.role == Role::Unknown || (is_targets && !self.is_strict) {
@@ -49,16 +55,12 @@ impl Verifier<'_> {
             self.operand(instruction, index, operand).map_err(|m| (operand.offset as usize, m))?;
         }
         let check = match opcode.role {
+            _ if !opcode.is(Property::TargetIndependent) => self.target(instruction, operands),
             _ if opcode.is(Property::Generic) => self.generic(instruction, operands),
             Role::Copy if instruction.name == "COPY" => self.copy(&operands[0], &operands[1]),
             Role::InlineAsm => self.inline_asm(operands),
-            _ if instruction.name == "COPY_LANEMASK" => require(
-                operands[2].is_printed(Printed::LaneMask { is_empty: false }),
-                "COPY_LANEMASK must read at least one lane",
-            ),
             Role::Subregisters => self.subregister_operation(instruction.name, operands),
-            _ if opcode.is(Property::TargetIndependent) => Ok(()),
-            _ => self.target_instruction(instruction, operands),
+            _ => Ok(()),
         };
         check.map_err(whole)
     }
@@ -76,8 +78,11 @@ impl Verifier<'_> {
                 || instruction.location.is_some(),
             "Missing DebugLoc for debug instruction",
         )?;
-        let asm_flags = operands.get(1).filter(|_| opcode.role == Role::InlineAsm);
-        let asm_flags = asm_flags.and_then(Operand::as_immediate).unwrap_or(0);
+        require(
+            instruction.debug_number == 0 || !opcode.is(Property::Meta),
+            "Metadata instruction should not have a value tracking number",
+        )?;
+        let asm_flags = self.asm_flags(instruction);
         let may = |property, bit: i64| {
             opcode.is(property) || asm_flags & bit != 0 || instruction.name == "BUNDLE"
         };
@@ -87,25 +92,31 @@ impl Verifier<'_> {
         })
     }
 
+    /// The flags of a statement of inline assembly. Other instructions have none.
+    pub(super) fn asm_flags(&self, instruction: &Instruction<'_>) -> i64 {
+        let flags = self.body.operands_of(instruction).get(1);
+        let flags = flags.filter(|_| instruction.opcode.role == Role::InlineAsm);
+        flags.and_then(Operand::as_immediate).unwrap_or(0)
+    }
+
     fn operand(&self, instruction: &Instruction<'_>, index: usize, operand: &Operand) -> Check {
         let opcode = instruction.opcode;
         let is_variadic = opcode.is(Property::Variadic);
-        if operand.is_renamable(opcode)
-            && self.is_strict
-            && let Some(register) = operand.as_physical()
-        {
-            require(
-                self.is_reserved(register) != Some(true),
-                "isRenamable set on reserved register",
-            )?;
-        }
         let Some(rule) = opcode.operands.get(index) else {
             let is_extra = operand.is_implicit()
                 || matches!(
                     operand.kind,
                     OperandKind::Mask(_)
-                        | OperandKind::Printed(Printed::CustomMask | Printed::Metadata, _)
+                        | OperandKind::Printed(
+                            Printed::CustomMask | Printed::Metadata | Printed::Symbol,
+                            _
+                        )
                 );
+            require(
+                is_extra
+                    || operand.tied_to.is_none_or(|def| usize::from(def) >= opcode.result_count),
+                "Explicit def should be tied to implicit use",
+            )?;
             return require(
                 is_variadic || is_extra,
                 "Extra explicit operand on non-variadic instruction",
@@ -181,11 +192,6 @@ impl Verifier<'_> {
         register: Virtual,
     ) -> Check {
         let data = &self.body.registers[register];
-        let is_debug = instruction.opcode.role == Role::Debug;
-        require(
-            is_debug || !operand.has(flag::DEBUG),
-            "Register operand must not be marked debug",
-        )?;
         require(
             !(operand.is_def() && operand.has(flag::UNDEF)) || operand.subregister().is_some(),
             "Undef virtual register def operands require a subregister",
@@ -201,7 +207,10 @@ impl Verifier<'_> {
             operand.subregister().is_none(),
             "Generic virtual register does not allow subregister index",
         )?;
-        if is_debug && data.def_count == 0 {
+        if instruction.name.starts_with("DBG_VALUE")
+            && data.def_count == 0
+            && !self.function.header().get("tracksDebugUserValues").is_true()
+        {
             return Ok(());
         }
         require(!self.is_selected, "Generic virtual register invalid in a Selected function")?;
@@ -215,14 +224,6 @@ impl Verifier<'_> {
                 !self.has_banks,
                 "Generic virtual register must have a bank in a RegBankSelected function",
             ),
-        }
-    }
-
-    fn register_bits(&self, operand: &Operand) -> Option<u64> {
-        match (operand.as_physical(), self.body.type_of(operand)) {
-            (Some(register), _) => Some(register.bits()),
-            (_, ty) if ty.is_present() => Some(ty.bits()),
-            _ => self.body.class_of(operand).map(|class| class.bits),
         }
     }
 
@@ -245,13 +246,17 @@ impl Verifier<'_> {
         };
         // Some classes of physical registers also hold narrower types.
         let is_held = untyped.as_physical().is_some_and(|register| match ty.bits() {
-            1 => !register.is_vector() && register.bits() <= 64,
+            1 => {
+                !register.is_vector()
+                    && matches!(register.bits(), 32 | 64)
+                    && !register.name.ends_with("_reg")
+            }
             16 => ty.is_scalar() && register.bits() == 32,
             _ => false,
         });
         let has_parts = to.subregister().is_some() || from.subregister().is_some();
         let fits =
-            self.register_bits(untyped).is_none_or(|bits| bits == ty.bits() || ty.bits() == 0);
+            self.body.bits_read_by(untyped).is_none_or(|bits| bits == ty.bits() || ty.bits() == 0);
         require(is_held || has_parts || fits, "Copy Instruction is illegal with mismatching sizes")
     }
 
@@ -271,14 +276,23 @@ impl Verifier<'_> {
     }
 
     fn subregister_operation(&self, name: &str, operands: &[Operand]) -> Check {
-        if name != "REG_SEQUENCE" {
+        if name == "INSERT_SUBREG" {
+            let part = operands[3].as_immediate().and_then(Subregister::numbered);
+            return require(
+                part.is_some_and(|part| {
+                    self.body.bits_read_by(&operands[2]) <= Some(part.units.bits())
+                }),
+                "INSERT_SUBREG expected inserted value to have equal or lesser size than the subreg \
+                 it was inserted into",
+            );
+        } else if name != "REG_SEQUENCE" {
             return Ok(());
         }
         require(!operands.len().is_multiple_of(2), "Invalid number of operands for REG_SEQUENCE")?;
         for input in operands[1..].chunks_exact(2) {
             require(input[0].is_register(), "Invalid register operand for REG_SEQUENCE")?;
             require(
-                input[1].as_immediate().is_some_and(|index| (1..400).contains(&index)),
+                input[1].as_immediate().and_then(Subregister::numbered).is_some(),
                 "Invalid subregister index operand for REG_SEQUENCE",
             )?;
         }

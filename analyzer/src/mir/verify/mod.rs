@@ -5,14 +5,21 @@
 //! have been told, so it skips the checks that depend on either.
 
 mod blocks;
+mod convergence;
+mod frames;
 mod generic;
 mod instruction;
 mod physical;
+mod reserved;
 mod target;
+mod unchecked;
 mod virtuals;
 
-use super::function::{Body, Function, Instruction};
+use std::cell::OnceCell;
+
+use super::function::{Body, Function, Instruction, flag};
 use super::tables::Role;
+use super::yaml::Value;
 use crate::error::{Fault, Result, poll};
 use crate::frontend::Context;
 use crate::ir;
@@ -36,6 +43,7 @@ struct Verifier<'a> {
     is_selected: bool,
     has_banks: bool,
     tracks_liveness: bool,
+    reserved: OnceCell<reserved::Reserved>,
 }
 
 pub(super) fn verify(
@@ -46,15 +54,20 @@ pub(super) fn verify(
     let (header, body) = (function.header(), &function.body);
     let is_ssa = body.register_outside_ssa().is_none();
     let has_phis = body.instructions.iter().any(|i| i.opcode.role == Role::Phi);
-    let property = |key: &str, holds: bool, contradiction: &str| match header.get(key).boolean() {
-        Some(true) if !holds => {
-            let message =
-                format!("{} has explicit property {contradiction}", function.name().escape_ascii());
-            Err(Fault::invalid(header.get(key).offset(), message))
-        }
+    let contradicts = |value: Value<'_>, how: &str| {
+        let message = format!("{} has explicit property {how}", function.name().escape_ascii());
+        Fault::invalid(value.offset(), message)
+    };
+    let property = |key: &str, holds: bool, how: &str| match header.get(key).boolean() {
+        Some(true) if !holds => Err(contradicts(header.get(key), how)),
         stated => Ok(stated.unwrap_or(holds)),
     };
     property("noVRegs", body.registers.len() == 0, "NoVRegs, but contains virtual registers")?;
+    let fake_uses = header.get("hasFakeUses");
+    if fake_uses.boolean() == Some(false) && body.instructions.iter().any(|i| i.name == "FAKE_USE")
+    {
+        return Err(contradicts(fake_uses, "hasFakeUses=false, but contains fake uses"));
+    }
     let verifier = Verifier {
         function,
         body,
@@ -66,6 +79,7 @@ pub(super) fn verify(
         is_selected: header.get("selected").is_true(),
         has_banks: header.get("regBankSelected").is_true(),
         tracks_liveness: header.get("tracksRegLiveness").is_true(),
+        reserved: OnceCell::new(),
     };
     if header.get("failedISel").is_true() {
         return Ok(());
@@ -80,11 +94,23 @@ impl Verifier<'_> {
             self.instruction(instruction)?;
         }
         self.blocks()?;
-        let names_physical = || self.body.operands.iter().any(|o| o.as_physical().is_some());
-        if self.tracks_liveness && self.is_strict && names_physical() {
+        self.virtual_liveness()?;
+        if !self.is_strict {
+            return Ok(());
+        }
+        self.call_frames()?;
+        self.convergence()?;
+        if self.tracks_liveness && self.has_phis {
+            self.live_ins()?;
+        }
+        let names_physical = self.body.operands.iter().any(|o| o.as_physical().is_some());
+        if self.tracks_liveness && (names_physical || !self.body.live_ins.is_empty()) {
             self.physical_liveness()?;
         }
-        self.virtual_liveness()
+        if self.body.operands.iter().any(|operand| operand.has(flag::RENAMABLE)) {
+            self.renamable_registers()?;
+        }
+        self.refuse_unchecked()
     }
 
     fn fault(&self, offset: usize, message: &str) -> Fault {

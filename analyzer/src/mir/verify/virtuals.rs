@@ -164,7 +164,9 @@ impl Verifier<'_> {
                             });
                         }
                         // Where liveness is not tracked, LLVM finds nothing to be live.
-                        _ if self.is_strict && !self.tracks_liveness => {
+                        _ if self.is_strict
+                            && !(self.tracks_liveness && value.as_physical().is_some()) =>
+                        {
                             self.at(phi, Err(NOT_LIVE_OUT))?
                         }
                         _ => {}
@@ -217,4 +219,4 @@ impl Verifier<'_> {
     }
 }
 
-const NOT_LIVE_OUT: &str = "PHI operand is not live-out from predecessor";
+pub(super) const NOT_LIVE_OUT: &str = "PHI operand is not live-out from predecessor";

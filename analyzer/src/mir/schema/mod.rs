@@ -2,25 +2,30 @@
 //!
 //! One description serves both to check a document and to print it again, in this order.
 
-use super::tables::{PhysicalRegister, RegisterClass};
-use super::yaml::{Shape, Value};
+mod check;
+
+pub(super) use check::check;
+
+use super::tables::PhysicalRegister;
+use super::yaml::Value;
 use crate::changes::{
-    ADDED_BY_21, ADDED_BY_22, ADDED_BY_23, ALWAYS, NEWER_THAN_TABLES, REMOVED_BY_21, REMOVED_BY_22,
-    REMOVED_BY_24,
+    ADDED_BY_21, ADDED_BY_22, ADDED_BY_23, ALWAYS, REMOVED_BY_21, REMOVED_BY_22, REMOVED_BY_24,
 };
-use crate::error::{Fault, Result};
-use crate::release::{Dialect, Releases};
+use crate::release::Releases;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
     Boolean,
-    Unsigned,
-    Signed,
-    Alignment,
+    /// With this many bits, as is the next.
+    Unsigned(u32),
+    Signed(u32),
+    Alignment {
+        may_be_zero: bool,
+    },
     Text,
-    /// A physical register, or nothing.
     Register,
-    /// A register of this class, or a placeholder such as `$sp_reg`.
+    RegisterOrNothing,
+    /// A register of this class, or the placeholder that is the key's default.
     RegisterIn(&'static str),
     OneOf(&'static str),
     /// Keys on lines of their own.
@@ -33,6 +38,8 @@ pub(super) enum Kind {
     Row(&'static Kind),
     /// Neither checked nor printed.
     Opaque,
+    /// Refused unless it is empty, since we do not check what it refers to.
+    Unread(&'static Kind),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,26 +112,37 @@ const fn on(key: &'static str) -> Field {
 }
 
 const fn count(key: &'static str) -> Field {
-    field(key, Kind::Unsigned, "0")
+    field(key, NUMBER, "0")
 }
 
 const fn text(key: &'static str) -> Field {
     field(key, Kind::Text, "''")
 }
 
+const fn unread(key: &'static str) -> Field {
+    field(key, Kind::Unread(&Kind::Text), "''")
+}
+
+const fn size(key: &'static str) -> Field {
+    field(key, Kind::Unsigned(64), "0")
+}
+
 const fn register(key: &'static str) -> Field {
-    field(key, Kind::Register, "''")
+    field(key, Kind::RegisterOrNothing, "''")
 }
 
 const fn alignment(key: &'static str) -> Field {
-    field(key, Kind::Alignment, "1")
+    field(key, Kind::Alignment { may_be_zero: true }, "1")
 }
 
 const fn list(key: &'static str, item: &'static Kind) -> Field {
     field(key, Kind::List(item), "[]")
 }
 
-const ID: Field = required("id", Kind::Unsigned).from(Derived::Position);
+const ALIGNMENT: Kind = Kind::Alignment { may_be_zero: false };
+const NUMBER: Kind = Kind::Unsigned(32);
+const UNREAD_LIST: Kind = Kind::Unread(&Kind::List(&Kind::Opaque));
+const ID: Field = required("id", NUMBER).from(Derived::Position);
 
 pub(super) static FUNCTION: &[Field] = &[
     required("name", Kind::Text).from(Derived::Name),
@@ -162,15 +180,15 @@ pub(super) static FUNCTION: &[Field] = &[
     field("frameInfo", Kind::Section(FRAME), ""),
     list("fixedStack", &Kind::Record(FIXED_STACK_OBJECT)).from(Derived::Reversed),
     list("stack", &Kind::Record(STACK_OBJECT)),
-    list("entry_values", &Kind::Opaque).only(ADDED_BY_21),
+    field("entry_values", UNREAD_LIST, "[]").only(ADDED_BY_21),
     list("callSites", &Kind::Opaque),
     list("debugValueSubstitutions", &Kind::Record(SUBSTITUTION)),
     list("constants", &Kind::Section(CONSTANT)),
     field("machineFunctionInfo", Kind::Section(FUNCTION_INFO), ""),
     optional("jumpTable", Kind::Section(JUMP_TABLES)),
     optional("machineMetadataNodes", Kind::List(&Kind::Text)),
-    optional("calledGlobals", Kind::Opaque).only(ADDED_BY_21),
-    optional("prefetch-targets", Kind::Opaque).only(ADDED_BY_23),
+    optional("calledGlobals", UNREAD_LIST).only(ADDED_BY_21),
+    optional("prefetch-targets", UNREAD_LIST).only(ADDED_BY_23),
     optional("body", Kind::Opaque).from(Derived::Body),
 ];
 
@@ -180,7 +198,7 @@ pub(super) const VIRTUAL_REGISTER: &[Field] = &[
     text("preferred-register").from(Derived::RegisterReference),
     field("flags", Kind::Row(&Kind::OneOf("WWM_REG")), "[  ]").only(ADDED_BY_21),
     optional("split-from", Kind::Text).only(ADDED_BY_23),
-    optional("assigned-phys", Kind::Register).only(ADDED_BY_23),
+    optional("assigned-phys", Kind::RegisterOrNothing).only(ADDED_BY_23),
 ];
 
 const FRAME: &[Field] = &[
@@ -188,15 +206,15 @@ const FRAME: &[Field] = &[
     off("isReturnAddressTaken"),
     off("hasStackMap"),
     off("hasPatchPoint"),
-    count("stackSize"),
-    field("offsetAdjustment", Kind::Signed, "0"),
+    size("stackSize"),
+    field("offsetAdjustment", Kind::Signed(32), "0"),
     alignment("maxAlignment").from(Derived::MaxAlignment),
     off("adjustsStack"),
     off("hasCalls"),
     field("framePointerPolicy", Kind::Text, "none").only(ADDED_BY_23),
-    text("stackProtector"),
-    text("functionContext"),
-    field("maxCallFrameSize", Kind::Unsigned, "4294967295"),
+    unread("stackProtector"),
+    unread("functionContext"),
+    field("maxCallFrameSize", NUMBER, "4294967295"),
     count("cvBytesOfCalleeSavedRegisters"),
     off("hasOpaqueSPAdjustment"),
     off("hasVAStart"),
@@ -204,10 +222,10 @@ const FRAME: &[Field] = &[
     off("hasTailCall"),
     off("isCalleeSavedInfoValid").only(ADDED_BY_21),
     count("localFrameSize"),
-    text("savePoint").only(REMOVED_BY_22),
-    text("restorePoint").only(REMOVED_BY_22),
-    optional("savePoint", Kind::Opaque).only(ADDED_BY_22),
-    optional("restorePoint", Kind::Opaque).only(ADDED_BY_22),
+    unread("savePoint").only(REMOVED_BY_22),
+    unread("restorePoint").only(REMOVED_BY_22),
+    optional("savePoint", UNREAD_LIST).only(ADDED_BY_22),
+    optional("restorePoint", UNREAD_LIST).only(ADDED_BY_22),
 ];
 
 const STACK_ID: Field = field("stack-id", Kind::OneOf("default sgpr-spill noalloc"), "default");
@@ -215,8 +233,8 @@ const STACK_ID: Field = field("stack-id", Kind::OneOf("default sgpr-spill noallo
 const FIXED_STACK_OBJECT: &[Field] = &[
     ID,
     field("type", Kind::OneOf("default spill-slot"), "default"),
-    field("offset", Kind::Signed, "0"),
-    count("size"),
+    field("offset", Kind::Signed(64), "0"),
+    size("size"),
     alignment("alignment"),
     STACK_ID,
     off("isImmutable"),
@@ -232,40 +250,45 @@ const STACK_OBJECT: &[Field] = &[
     ID,
     text("name"),
     field("type", Kind::OneOf("default spill-slot variable-sized"), "default"),
-    field("offset", Kind::Signed, "0"),
-    optional("size", Kind::Unsigned),
+    field("offset", Kind::Signed(64), "0"),
+    optional("size", Kind::Unsigned(64)),
     alignment("alignment"),
     STACK_ID,
     register("callee-saved-register"),
     on("callee-saved-restored"),
-    optional("local-offset", Kind::Signed),
+    optional("local-offset", Kind::Signed(64)),
     text("debug-info-variable"),
     text("debug-info-expression"),
     text("debug-info-location"),
 ];
 
 const SUBSTITUTION: &[Field] = &[
-    required("srcinst", Kind::Unsigned),
-    required("srcop", Kind::Unsigned),
-    required("dstinst", Kind::Unsigned),
-    required("dstop", Kind::Unsigned),
-    required("subreg", Kind::Unsigned),
+    required("srcinst", NUMBER),
+    required("srcop", NUMBER),
+    required("dstinst", NUMBER),
+    required("dstop", NUMBER),
+    required("subreg", NUMBER),
 ];
 
 const CONSTANT: &[Field] =
-    &[ID, text("value"), optional("alignment", Kind::Alignment), off("isTargetSpecific")];
+    &[ID, text("value"), optional("alignment", ALIGNMENT), off("isTargetSpecific")];
 
 const JUMP_TABLES: &[Field] = &[
-    required("kind", Kind::Text),
+    required(
+        "kind",
+        Kind::OneOf(
+            "block-address gp-rel64-block-address gp-rel32-block-address label-difference32 label-difference64 inline custom32",
+        ),
+    ),
     list("entries", &Kind::Section(&[ID, field("blocks", Kind::Row(&Kind::Text), "[  ]")])),
 ];
 
 const FUNCTION_INFO: &[Field] = &[
-    count("explicitKernArgSize"),
-    alignment("maxKernArgAlign"),
+    size("explicitKernArgSize"),
+    field("maxKernArgAlign", ALIGNMENT, "1"),
     count("ldsSize"),
     count("gdsSize"),
-    alignment("dynLDSAlign"),
+    field("dynLDSAlign", ALIGNMENT, "1"),
     off("isEntryFunction"),
     off("isChainFunction").only(ADDED_BY_21),
     off("noSignedZerosFPMath").only(REMOVED_BY_24),
@@ -283,7 +306,7 @@ const FUNCTION_INFO: &[Field] = &[
     field("argumentInfo", Kind::Section(ARGUMENTS), "").from(Derived::Arguments),
     count("psInputAddr").only(ADDED_BY_21),
     count("psInputEnable").only(ADDED_BY_21),
-    field("maxMemoryClusterDWords", Kind::Unsigned, "8").only(ADDED_BY_21),
+    field("maxMemoryClusterDWords", NUMBER, "8").only(ADDED_BY_21),
     field("mode", Kind::Section(MODE), ""),
     count("highBitsOf32BitAddress"),
     count("occupancy").from(Derived::Occupancy),
@@ -298,7 +321,7 @@ const FUNCTION_INFO: &[Field] = &[
     count("scratchReservedForDynamicVGPRs").only(ADDED_BY_21),
     count("numKernargPreloadSGPRs").only(ADDED_BY_22),
     off("isWholeWaveFunction").only(ADDED_BY_22),
-    field("minNumAGPRs", Kind::Unsigned, "4294967295").only(ADDED_BY_23),
+    field("minNumAGPRs", NUMBER, "4294967295").only(ADDED_BY_23),
 ];
 
 const MODE: &[Field] = &[
@@ -311,11 +334,7 @@ const MODE: &[Field] = &[
 ];
 
 const fn argument(class: &'static str) -> [Field; 3] {
-    [
-        optional("reg", Kind::RegisterIn(class)),
-        optional("offset", Kind::Unsigned),
-        optional("mask", Kind::Unsigned),
-    ]
+    [optional("reg", Kind::RegisterIn(class)), optional("offset", NUMBER), optional("mask", NUMBER)]
 }
 
 const BUFFER: Kind = Kind::Record(&argument("SGPR_128"));
@@ -332,7 +351,11 @@ const ARGUMENTS: &[Field] = &[
     field("dispatchID", POINTER, "{ reg: '$sgpr10_sgpr11' }"),
     optional("flatScratchInit", POINTER),
     optional("privateSegmentSize", SCALAR),
-    optional("firstKernArgPreloadReg", SCALAR).only(ADDED_BY_22),
+    optional(
+        "firstKernArgPreloadReg",
+        Kind::Record(&[required("reg", Kind::RegisterIn("SGPR_32"))]),
+    )
+    .only(ADDED_BY_22),
     field("workGroupIDX", SCALAR, "{ reg: '$sgpr12' }"),
     field("workGroupIDY", SCALAR, "{ reg: '$sgpr13' }"),
     field("workGroupIDZ", SCALAR, "{ reg: '$sgpr14' }"),
@@ -351,82 +374,13 @@ pub(super) fn position(key: &[u8]) -> Option<usize> {
     FUNCTION.iter().position(|field| field.key.as_bytes() == key)
 }
 
-/// Checks a function's document.
-pub(super) fn check(document: Value<'_>, dialect: Dialect) -> Result<()> {
-    check_value(document, Kind::Section(FUNCTION), dialect)
-}
-
-fn check_value(value: Value<'_>, kind: Kind, dialect: Dialect) -> Result<()> {
-    let require = |holds: bool, message: &str| {
-        if holds { Ok(()) } else { Err(Fault::invalid(value.offset(), message)) }
-    };
-    let is_text = matches!(value.shape(), Shape::Scalar | Shape::Block);
-    let number = || value.integer().and_then(|number| u64::try_from(number).ok());
-    match kind {
-        Kind::Opaque => Ok(()),
-        Kind::Section(fields) | Kind::Record(fields) => {
-            require(matches!(value.shape(), Shape::Mapping | Shape::Empty), "not a mapping")?;
-            check_mapping(value, fields, dialect)
-        }
-        Kind::List(item) | Kind::Row(item) => {
-            require(matches!(value.shape(), Shape::Sequence | Shape::Empty), "not a sequence")?;
-            value.children().try_for_each(|child| check_value(child, *item, dialect))
-        }
-        _ if !is_text => require(false, "unexpected scalar"),
-        Kind::Text => Ok(()),
-        Kind::Boolean => require(value.boolean().is_some(), "invalid boolean"),
-        Kind::Unsigned => require(number().is_some(), "invalid number"),
-        Kind::Signed => require(value.integer().is_some(), "invalid number"),
-        Kind::Alignment => {
-            require(number().is_some_and(|n| n.count_ones() <= 1), "must be 0 or a power of two")
-        }
-        Kind::OneOf(words) => {
-            let is_listed = words.split(' ').any(|word| word.as_bytes() == value.text());
-            require(is_listed, "unknown enumerated scalar")
-        }
-        Kind::RegisterIn(title) => {
-            let register = named_register(value);
-            require(register.is_some(), "expected a named register")?;
-            let fits = register.zip(RegisterClass::titled(title.as_bytes())).is_some_and(
-                |(register, class)| {
-                    register.name.ends_with("_reg") || class.contains(register.units)
-                },
-            );
-            require(fits, "incorrect register class for field")
-        }
-        Kind::Register => {
-            let is_none = matches!(value.text(), b"" | b"$noreg");
-            require(is_none || named_register(value).is_some(), "expected a named register")
-        }
-    }
-}
-
-fn check_mapping(mapping: Value<'_>, fields: &[Field], dialect: Dialect) -> Result<()> {
-    let mut seen = 0u64;
-    for child in mapping.children() {
-        let key = || child.key().escape_ascii();
-        let matches = |field: &Field| field.key.as_bytes() == child.key();
-        let index = fields.iter().rposition(|f| matches(f) && dialect.accepts(f.releases));
-        let Some(index) = index else {
-            let message = format!("unknown key '{}'", key());
-            let may_be_new = dialect.has(NEWER_THAN_TABLES) && !fields.iter().any(matches);
-            let fault = if may_be_new { Fault::unsupported } else { Fault::invalid };
-            return Err(fault(child.key_offset(), message));
-        };
-        if seen & 1 << index != 0 {
-            let message = format!("duplicated mapping key '{}'", key());
-            return Err(Fault::invalid(child.key_offset(), message));
-        }
-        seen |= 1 << index;
-        check_value(child, fields[index].kind, dialect)?;
-    }
-    // Required keys come first.
-    let required = fields.iter().take_while(|field| field.absence == Absence::Refused);
-    match required.enumerate().find(|(index, _)| seen & 1 << index == 0) {
-        Some((_, field)) => {
-            Err(Fault::invalid(mapping.offset(), format!("missing required key '{}'", field.key)))
-        }
-        None => Ok(()),
+/// Whether the value of another key leaves no place for this one.
+pub(super) fn is_excluded(key: &str, mapping: Value<'_>) -> bool {
+    match key {
+        "isImmutable" | "isAliased" => mapping.get("type").text() == b"spill-slot",
+        "size" => mapping.get("type").text() == b"variable-sized",
+        "offset" => mapping.get("reg").is_given(),
+        _ => false,
     }
 }
 
