@@ -156,8 +156,3 @@ pub fn lines(numbers: impl ExactSizeIterator<Item = usize>) -> String {
     };
     format!("line{} {}{more}", if total == 1 { "" } else { "s" }, listed.join(", "))
 }
-
-/// `1 test`, or `2 tests`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

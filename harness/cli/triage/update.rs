@@ -15,12 +15,12 @@ use wavelit_filecheck::triage::{Edit, apply, check_text, diagnose, recheck};
 
 use super::saved::SavedOptions;
 use super::session::{Session, for_each_test};
-use super::show::{Page, count, name};
+use super::show::{Page, name};
 use super::trial::{Problem, Trial, Verdict, merged};
 
 use crate::files::{self, Placement};
 use crate::run::SuiteOptions;
-use crate::run::palette::{BAD, FAINT, GOOD, NOTABLE, STRONG, paint, visible};
+use crate::run::palette::{BAD, FAINT, GOOD, NOTABLE, STRONG, count, paint, visible};
 
 /// Repair stale CHECK lines
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use super::group::{Group, test_count};
 use super::history::Onset;
 use super::reduce::Reduction;
 use super::{Culprit, Examined};
-use crate::run::palette::{NOTABLE, STRONG, paint, visible};
-use crate::triage::show::{Page, count, lines, name};
+use crate::run::palette::{NOTABLE, STRONG, count, paint, visible};
+use crate::triage::show::{Page, lines, name};
 use crate::triage::trial::Verdict;
 
 /// How many tests are listed for one cause, and how many that could not run.

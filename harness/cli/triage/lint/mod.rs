@@ -20,11 +20,11 @@ use wavelit_shell::CAPTURE_LIMIT;
 use self::calls::Calls;
 use super::saved::SavedOptions;
 use super::session::{Session, for_each_test};
-use super::show::{Page, count, name, place};
+use super::show::{Page, name, place};
 use super::trial::{Trial, Verdict, program_name};
 use super::{Format, JSON_VERSION};
 use crate::run::SuiteOptions;
-use crate::run::palette::{FAINT, NOTABLE, STRONG, paint, short_path, visible};
+use crate::run::palette::{FAINT, NOTABLE, STRONG, count, paint, short_path, visible};
 
 /// In a comment, this allows the rules named after it for the whole file.
 const ALLOW: &str = "wavelit-allow:";
