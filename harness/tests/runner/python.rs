@@ -18,7 +18,7 @@ fn one_python_loads_every_file_and_its_output_does_no_harm() {
     let Some(lit) = lit() else { return };
     let note = "lit_config.note('pid %d' % os.getpid())\n";
     let root = format!(
-        "{note}print('{{}}')\nos.system('cat; echo stray')\nconfig.double = lambda text: text * 2\n\
+        "{note}lit_config.getBashPath()\nprint('{{}}')\nos.system('cat; echo stray')\nconfig.double = lambda text: text * 2\n\
          from lit.TestingConfig import SubstituteCaptures\n\
          config.substitutions.append((r'(?<![-/])\\b(\\w+)\\.cpp', SubstituteCaptures(r'\\1.o')))\n"
     );
@@ -56,6 +56,8 @@ fn a_configuration_that_fails_gives_the_cause() {
         ("def broken(:", "SyntaxError"),
         ("lit_config.fatal('no compiler')", "lit.cfg.py: no compiler"),
         ("lit_config.error('wrong compiler')", "lit.cfg.py: wrong compiler"),
+        ("lit_config.noExecute = True", "setting lit_config.noExecute is not supported"),
+        ("lit_config.bashPath = '/opt/zsh'", "setting lit_config.bashPath is not supported"),
         ("sys.exit(3)", "sys.exit(3)"),
         ("os._exit(0)", "Python ended without an answer"),
         ("config.environment['N'] = 1", "config.environment['N'] must be a string"),

@@ -94,6 +94,7 @@ class Session:
         self.errors: list[str] = []
         self.configs: list[Any] = []
         self.lit_config = self.make_lit_config(settings)
+        self.no_execute = self.lit_config.noExecute
 
     def make_lit_config(self, settings: dict[str, Any]) -> Any:
         base = self.lit.LitConfig.LitConfig
@@ -146,11 +147,22 @@ class Session:
             for name, value in (base or {}).items():
                 setattr(config, name, self.decode(value))
         config.load_from_path(path, self.lit_config)
+        self.errors += [f"setting lit_config.{name} is not supported" for name in self.overridden()]
         if self.errors:
             errors, self.errors = self.errors, []
             raise FatalError("\n".join(errors))
         self.configs.append(config)
         return {"config": len(self.configs) - 1, "attributes": self.describe(config)}
+
+    def overridden(self) -> Iterator[str]:
+        """The settings of the whole run that a configuration has changed."""
+        if self.lit_config.noExecute != self.no_execute:
+            yield "noExecute"
+        chosen = self.lit_config.bashPath
+        search = os.pathsep.join([*self.lit_config.path, os.environ.get("PATH", "")])
+        usual = shutil.which("bash", path=search)
+        if chosen and Path(chosen).resolve() != Path(usual or "").resolve():
+            yield "bashPath"
 
     def group(self, number: int, source: str, path: str) -> object:
         config, parts = self.configs[number], tuple(path.split("/"))
