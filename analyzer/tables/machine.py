@@ -70,17 +70,17 @@ SELECTED_ENCODINGS = r"S_.*_ci|V_MOV_B32_dpp8_gfx1\d"
 # These many opcodes are described for the first release only.
 SHARED_OPCODES = ("IMAGE_", "V_DUAL_")
 # The kind and the format of each of the first release's own operand types, which start at 13.
-TARGET_OPERANDS = (
-    "sw sd si sw sd sb sh sB sH sS sw sn sw sw ci cw cd cb ch cw cd cw cB cH bw kn kn kn cw cw cd "
-    "iW u- u-"
-).split()
+TARGET_OPERANDS = """
+    sw sd si sw sd sb sh sB sH sS sw sn sw sw ci cw cd cb ch cw cd cw cB cH bw kn kn kn cw cw cd
+    iW u- u-
+"""
 FIRST_TARGET_OPERAND = 13
 # The operands that the verifier knows by name, and other names for the same.
-OPERAND_NAMES = (
-    "vdst sdst src0 src1 src2 src0_modifiers src1_modifiers src2_modifiers imm simm16 sel omod "
-    "clamp dst_unused dpp_ctrl vdata data1 vaddr vaddr0 saddr srsrc rsrc soffset offset gds cpol "
-    "dmask dim tfe d16 r128 a16"
-).split()
+OPERAND_NAMES = """
+    vdst sdst src0 src1 src2 src0_modifiers src1_modifiers src2_modifiers imm simm16 sel omod
+    clamp dst_unused dpp_ctrl vdata data1 vaddr vaddr0 saddr srsrc rsrc soffset offset gds cpol
+    dmask dim tfe d16 r128 a16
+"""
 SYNONYMS = {
     **dict.fromkeys(("src0_sel", "src1_sel", "dst_sel"), "sel"),
     **dict.fromkeys(("src0X", "src0Y"), "src0"),
@@ -168,7 +168,7 @@ def operand_fields(record: Record) -> list[list[str]]:
 def operand_roles(release: Release, source: Path) -> dict[str, list[str]]:
     """The name, kind and format of each operand of each opcode."""
     target = source / "lib/Target/AMDGPU"
-    paths = [f"-I{source / 'include'}", f"-I{target}", target / "AMDGPU.td"]
+    paths = [f"-I{source / 'include'}", f"-I{target}", f"{target}/AMDGPU.td"]
     text = output(release.llc.with_name("llvm-tblgen"), "-gen-instr-info", *paths)
 
     def braces(after: str) -> str:
@@ -177,10 +177,10 @@ def operand_roles(release: Release, source: Path) -> dict[str, list[str]]:
     names = [SYNONYMS.get(name, name) for name in re.findall(r"(\w+) =", braces("class OpName"))]
     layouts = [row.split(",") for row in re.findall(r"\{(-?\d.*)\}", braces("t OperandMap["))]
     choices = re.findall(r"\d+", braces("InstructionIndex[] ="))
-    roles = {}
+    known, roles = set(OPERAND_NAMES.split()), {}
     for record, choice in zip(release.records["opcode"], choices, strict=True):
         layout = zip(layouts[int(choice)], names, strict=False)
-        named = {index.strip(): name for index, name in layout if name in OPERAND_NAMES}
+        named = {index.strip(): name for index, name in layout if name in known}
         roles[record[0]] = [
             f"{named.get(str(index), '-')} {' '.join(kind_and_format(field, True))}"
             for index, field in enumerate(operand_fields(record))
@@ -195,7 +195,7 @@ def kind_and_format(field: list[str], is_first_release: bool) -> str:
     if number < FIRST_TARGET_OPERAND:
         return {1: "i-", 2: "r-", 4: "p-"}.get(number, "u-")
     if is_first_release:
-        return TARGET_OPERANDS[number - FIRST_TARGET_OPERAND]
+        return TARGET_OPERANDS.split()[number - FIRST_TARGET_OPERAND]
     return "u-" if field[3] == "-" else "s-"
 
 

@@ -59,13 +59,16 @@ impl Function<'_> {
         self.header().get("name").text()
     }
 
-    /// Whether register tuples must start at an even register, as on gfx90a, gfx94x and gfx125x.
-    pub fn aligns_tuples(&self) -> bool {
-        let processor = self.subtarget.processor;
-        matches!(
-            (processor.major, processor.minor, processor.stepping),
-            (9, 0, 10) | (9, 4.., _) | (12, 5, _)
-        )
+    /// The alignment of the frame: the largest of those stated for it and for its objects.
+    pub fn frame_alignment(&self) -> i128 {
+        let is_in_frame = |o: &Value<'_>| matches!(o.get("stack-id").text(), b"" | b"default");
+        let objects = self.stack_objects().filter(is_in_frame).map(|o| o.get("alignment"));
+        let stated = self.header().get("frameInfo").get("maxAlignment");
+        objects.chain([stated]).filter_map(Value::integer).fold(1, i128::max)
+    }
+
+    pub fn stack_objects(&self) -> impl Iterator<Item = Value<'_>> + Clone {
+        self.header().get("stack").children().chain(self.header().get("fixedStack").children())
     }
 }
 

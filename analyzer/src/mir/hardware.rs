@@ -78,6 +78,11 @@ impl Hardware {
         self.features >> feature as u16 & 1 != 0
     }
 
+    /// Whether register tuples must start at an even register.
+    pub fn aligns_tuples(self) -> bool {
+        self.has(Feature::UnifiedRegisters) || self.has(Feature::Gfx1250)
+    }
+
     /// The most waves that fit in one execution unit.
     pub fn occupancy(self) -> u64 {
         match self.version {

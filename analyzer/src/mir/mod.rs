@@ -33,7 +33,7 @@ struct MachineModule<'a> {
 
 /// Reads and verifies a file.
 pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl Program + 'a> {
-    yaml::check_line_ends(source)?;
+    yaml::check_characters(source)?;
     let mut reader = Reader::new(source, context.cancel);
     let mut next = reader.next_document()?;
     let embedded = next.take_if(|document| Value::root(document).shape() == Shape::Block);

@@ -104,13 +104,23 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Refuses a carriage return that ends a line by itself, since all our readers would run past it.
-pub(super) fn check_line_ends(source: &[u8]) -> Result<()> {
-    let is_alone = |&at: &usize| source.get(at + 1).is_some_and(|&next| next != b'\n');
-    match memchr::memchr_iter(b'\r', source).find(is_alone) {
-        Some(at) => Err(Fault::unsupported(at, "lines end in CR alone: save them with LF or CRLF")),
-        None => Ok(()),
+/// Refuses control characters, which LLVM forbids in some places, and a carriage return that ends
+/// a line by itself, since all our readers would run past it.
+pub(super) fn check_characters(source: &[u8]) -> Result<()> {
+    let is_odd = |byte: u8| byte.is_ascii_control() && byte != b'\n' && byte != b'\t';
+    // With no early exit, this looks at many bytes at once.
+    if !source.iter().fold(false, |found, &byte| found | is_odd(byte)) {
+        return Ok(());
     }
+    for at in (0..source.len()).filter(|&at| is_odd(source[at])) {
+        let message = match source[at..] {
+            [b'\r'] | [b'\r', b'\n', ..] => continue,
+            [b'\r', ..] => "lines end in CR alone: save them with LF or CRLF",
+            _ => "control characters are not supported",
+        };
+        return Err(Fault::unsupported(at, message));
+    }
+    Ok(())
 }
 
 /// Reads a file's documents one by one.
@@ -356,6 +366,11 @@ impl<'a> Reader<'a> {
                 break;
             }
             self.position += 1;
+        }
+        let mut blanks =
+            self.source[self.position..].iter().take_while(|b| b.is_ascii_whitespace());
+        if blanks.any(|&byte| byte == b'\t') {
+            return refuse("tabs in indentation");
         }
         Ok(Cow::Borrowed(self.source[start..self.position].trim_ascii_end()))
     }

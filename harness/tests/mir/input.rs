@@ -78,6 +78,8 @@ fn what_we_cannot_read_is_refused_by_name() {
     llc("22", "---\nname: &anchor f\n").reports("YAML anchors and aliases are not supported");
     llc("22", function("S_NOP_gfx10 0")).reports("the opcode S_NOP_gfx10 is not in our tables");
     llc("22", "# RUN: x\r---\rname: f\r").exits(2).reports("lines end in CR alone");
+    llc("22", "---\nname: f\x0c\n").exits(2).reports("control characters are not supported");
+    llc("22", "---\nname: f\n\t\n").exits(2).reports("YAML tabs in indentation");
     let nested = format!("---\nname: {}", "[".repeat(100_000));
     llc("22", nested).reports("YAML nested more than 64 deep");
 }

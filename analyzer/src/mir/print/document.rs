@@ -77,7 +77,7 @@ impl Writer<'_, '_> {
         let (release, is_callable) = (self.printer.dialect.release.major(), self.is_callable());
         let given = header.children().filter_map(|value| schema::position(value.key()));
         let given = given.fold(0u64, |set, index| set | 1 << index);
-        let has_stack = header.get("stack").children().next().is_some();
+        let has_stack = self.printer.function.stack_objects().next().is_some();
         let is_own = |index: usize| {
             has_stack || given >> index & 1 != 0 || schema::FUNCTION[index].derived.is_some()
         };
@@ -281,14 +281,7 @@ impl Writer<'_, '_> {
                 self.printer.virtual_register(register, self.out);
                 self.out.push(b'\'');
             }
-            Derived::MaxAlignment => {
-                let objects = function.header().get("stack").children();
-                let in_frame =
-                    objects.filter(|o| matches!(o.get("stack-id").text(), b"" | b"default"));
-                let alignments = in_frame.map(|object| object.get("alignment")).chain([value]);
-                let largest = alignments.filter_map(Value::integer).fold(1, i128::max);
-                write_number(largest as u64, self.out);
-            }
+            Derived::MaxAlignment => write_number(function.frame_alignment() as u64, self.out),
             Derived::Occupancy if value.integer().unwrap_or(0) == 0 => {
                 write_number(function.hardware.occupancy(), self.out);
             }

@@ -277,7 +277,8 @@ const JUMP_TABLES: &[Field] = &[
     required(
         "kind",
         Kind::OneOf(
-            "block-address gp-rel64-block-address gp-rel32-block-address label-difference32 label-difference64 inline custom32",
+            "block-address gp-rel64-block-address gp-rel32-block-address label-difference32 \
+             label-difference64 inline custom32",
         ),
     ),
     list("entries", &Kind::Section(&[ID, field("blocks", Kind::Row(&Kind::Text), "[  ]")])),

@@ -107,7 +107,8 @@ impl Verifier<'_> {
         )?;
         require(
             is_first || instruction.name.ends_with("_ANCHOR"),
-            "Entry or loop intrinsic cannot be preceded by a convergent operation in the same basic block.",
+            "Entry or loop intrinsic cannot be preceded by a convergent operation in the same \
+             basic block.",
         )?;
         require(
             block.index() == 0 || !instruction.name.ends_with("_ENTRY"),

@@ -153,7 +153,7 @@ impl Verifier<'_> {
     }
 
     pub(super) fn class_for(&self, rule: &OperandRule) -> Option<&'static RegisterClass> {
-        rule.class(self.function.subtarget.wave_size == 32, self.function.aligns_tuples())
+        rule.class(self.function.subtarget.wave_size == 32, self.function.hardware.aligns_tuples())
     }
 
     fn class_constraint(
@@ -282,8 +282,8 @@ impl Verifier<'_> {
                 part.is_some_and(|part| {
                     self.body.bits_read_by(&operands[2]) <= Some(part.units.bits())
                 }),
-                "INSERT_SUBREG expected inserted value to have equal or lesser size than the subreg \
-                 it was inserted into",
+                "INSERT_SUBREG expected inserted value to have equal or lesser size than the \
+                 subreg it was inserted into",
             );
         } else if name != "REG_SEQUENCE" {
             return Ok(());

@@ -46,10 +46,8 @@ impl Verifier<'_> {
         ];
         let whole_wave = info.get("wwmReservedRegs").children().map(named_register);
         let named = keys.into_iter().map(named).chain([copy]).chain(whole_wave).flatten();
-        let alignments = header.get("stack").children().map(|object| object.get("alignment"));
-        let mut alignments = alignments.chain([header.get("frameInfo").get("maxAlignment")]);
         let may_realign = !info.get("isEntryFunction").is_true()
-            && (alignments.any(|alignment| alignment.integer() > Some(STACK_ALIGNMENT))
+            && (function.frame_alignment() > STACK_ALIGNMENT
                 || self.module.string_attribute(function.global, "stackrealign").is_some());
         Reserved { named: named.map(|register| register.units).collect(), limits, may_realign }
     }
@@ -82,7 +80,7 @@ impl Verifier<'_> {
         offset: usize,
     ) -> Result<bool> {
         let header = self.function.header();
-        let objects = header.get("stack").children().chain(header.get("fixedStack").children());
+        let objects = self.function.stack_objects();
         let mut saved =
             objects.filter_map(|object| named_register(object.get("callee-saved-register")));
         let knows_saved = header.get("frameInfo").get("isCalleeSavedInfoValid").is_true()

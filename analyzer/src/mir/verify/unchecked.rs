@@ -1,6 +1,5 @@
-//! What LLVM has rules for and we do not, or crashes on. It is refused, so that it can never pass unchecked.
-//!
-//! None of it comes from compiling a usual kernel for AMDGPU.
+//! What LLVM has rules for and we do not, or crashes on. It is refused, so that it can never pass
+//! unchecked. None of it comes from compiling a usual kernel for AMDGPU.
 
 use rustc_hash::FxHashSet;
 

@@ -100,7 +100,7 @@ impl<'a> Selected<'a> {
 
     fn alignment(&self, operand: &Operand, rule: &OperandRule) -> Check {
         const MESSAGE: &str = "Subtarget requires even aligned vector registers";
-        if !self.verifier.function.aligns_tuples() || matches!(rule.expects, Expects::Typed(_)) {
+        if !self.hardware.aligns_tuples() || matches!(rule.expects, Expects::Typed(_)) {
             return Ok(());
         }
         require(operand.as_physical().is_none_or(PhysicalRegister::has_class), MESSAGE)?;
