@@ -270,6 +270,14 @@ impl AttributeSets {
         self.get(set, kind).is_some()
     }
 
+    /// What a function or a call may do to memory.
+    pub fn effects(&self, set: AttributeSet) -> Effects {
+        match self.get(set, Kind::Memory) {
+            Some(Payload::Memory(effects)) => effects,
+            _ => Effects::uniform(Access::ReadWrite),
+        }
+    }
+
     pub fn parameter(&self, attributes: Attributes, index: usize) -> AttributeSet {
         self.parameters[attributes.parameters].get(index).copied().unwrap_or(AttributeSet::EMPTY)
     }

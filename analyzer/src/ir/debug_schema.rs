@@ -63,6 +63,7 @@ impl Kinds {
     const SCOPES: Self = Self::between(Schema::BasicType, Schema::Module);
     const MACROS: Self = Self::between(Schema::Macro, Schema::MacroFile);
     const VARIABLES: Self = Self::between(Schema::GlobalVariable, Schema::LocalVariable);
+    const GLOBALS: Self = Self::of(&[Schema::GlobalVariableExpression]);
     /// What has a DWARF tag.
     const ENTITIES: Self = Self::between(Schema::Generic, Schema::Module)
         .or(Self::between(Schema::TemplateType, Schema::Label))
@@ -229,6 +230,9 @@ pub const SUBPROGRAM_FLAGS: &[(&[u8], u64)] = &[
     (b"Deleted", 1 << 9), (b"ObjCDirect", 1 << 11),
 ];
 
+const EMISSION_KINDS: &[&str] = &["NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"];
+const DIALECTS: &[&str] = &["0", "DW_LLVM_LANG_DIALECT_simt", "DW_LLVM_LANG_DIALECT_tile"];
+
 const TAG: Field = dwarf("tag", "DW_TAG_").required().printed();
 const NAME: Field = string("name");
 const SCOPE: Field = reference("scope").to(Kinds::SCOPES);
@@ -303,10 +307,9 @@ impl Schema {
                 bound("upperBound").to(Kinds::LIMITS), bound("stride"), bound("bias"),
             ] },
             Self::DerivedType => const { &[
-                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), DYNAMIC_SIZE, ALIGN, OFFSET,
-                FLAGS, reference("extraData"), unsigned("dwarfAddressSpace", 32).optional(),
-                ANNOTATIONS, unsigned("ptrAuthKey", 3),
-                boolean("ptrAuthIsAddressDiscriminated"),
+                TAG, NAME, SCOPE, FILE, LINE, BASE_TYPE.required().printed(), DYNAMIC_SIZE, ALIGN,
+                OFFSET, FLAGS, reference("extraData"), unsigned("dwarfAddressSpace", 32).optional(),
+                ANNOTATIONS, unsigned("ptrAuthKey", 3), boolean("ptrAuthIsAddressDiscriminated"),
                 unsigned("ptrAuthExtraDiscriminator", 16), boolean("ptrAuthIsaPointer"),
                 boolean("ptrAuthAuthenticatesNullValues"),
             ] },
@@ -332,22 +335,18 @@ impl Schema {
                 dwarf("language", "DW_LANG_").optional(),
                 dwarf("sourceLanguageName", "DW_LNAME_").optional().of(SYNTAX_OF_22),
                 unsigned("sourceLanguageVersion", 32), FILE.required().never_blank().printed(),
-                string("producer"),
-                boolean("isOptimized").printed(), string("flags"),
+                string("producer"), boolean("isOptimized").printed(), string("flags"),
                 unsigned("runtimeVersion", 32).printed(), string("splitDebugFilename"),
-                one_of(
-                    "emissionKind", &["NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"],
-                ).printed(),
+                one_of("emissionKind", EMISSION_KINDS).printed(),
                 list("enums", Kinds::of(&[Self::CompositeType])),
                 list("retainedTypes", Kinds::TYPES.or(Kinds::of(&[Self::Subprogram]))),
-                list("globals", Kinds::of(&[Self::GlobalVariableExpression])),
-                list("imports", Kinds::of(&[Self::ImportedEntity])), list("macros", Kinds::MACROS), unsigned("dwoId", 64),
-                boolean("splitDebugInlining").or("true"), boolean("debugInfoForProfiling"),
+                list("globals", Kinds::GLOBALS),
+                list("imports", Kinds::of(&[Self::ImportedEntity])), list("macros", Kinds::MACROS),
+                unsigned("dwoId", 64), boolean("splitDebugInlining").or("true"),
+                boolean("debugInfoForProfiling"),
                 one_of("nameTableKind", &["Default", "GNU", "None", "Apple"]),
                 boolean("rangesBaseAddress"), string("sysroot"), string("sdk"),
-                one_of(
-                    "dialect", &["0", "DW_LLVM_LANG_DIALECT_simt", "DW_LLVM_LANG_DIALECT_tile"],
-                ).of(SYNTAX_OF_23),
+                one_of("dialect", DIALECTS).of(SYNTAX_OF_23),
             ] },
             Self::Subprogram => const { &[
                 NAME, string("linkageName"), SCOPE.printed(), FILE, LINE,
@@ -357,7 +356,7 @@ impl Schema {
                 field("spFlags", Syntax::Flags("DISPFlag", SUBPROGRAM_FLAGS), "0").optional(),
                 one("unit", Self::CompileUnit), TEMPLATE_PARAMETERS,
                 one("declaration", Self::Subprogram),
-                list("retainedNodes", Kinds::ENTITIES.or(Kinds::of(&[Self::GlobalVariableExpression]))),
+                list("retainedNodes", Kinds::ENTITIES.or(Kinds::GLOBALS)),
                 list("thrownTypes", Kinds::TYPES), ANNOTATIONS, string("targetFuncName"),
                 boolean("keyInstructions"), boolean("isLocal").legacy(),
                 boolean("isDefinition").legacy(), boolean("isOptimized").legacy(),
@@ -382,7 +381,9 @@ impl Schema {
             Self::MacroFile => const { &[
                 MACRO_TYPE.legacy(), LINE, FILE.required().printed(), list("nodes", Kinds::MACROS),
             ] },
-            Self::TemplateType => const { &[NAME, TYPE.required().printed(), boolean("defaulted")] },
+            Self::TemplateType => const { &[
+                NAME, TYPE.required().printed(), boolean("defaulted"),
+            ] },
             Self::TemplateValue => const { &[
                 BASE_TAG.or("DW_TAG_template_value_parameter"), NAME, TYPE, boolean("defaulted"),
                 reference("value").required().printed(),
@@ -405,7 +406,8 @@ impl Schema {
                 reference("expr").to(Kinds::EXPRESSION).required(),
             ] },
             Self::Property => const { &[
-                NAME, FILE, LINE, string("setter"), string("getter"), unsigned("attributes", 32), TYPE,
+                NAME, FILE, LINE, string("setter"), string("getter"), unsigned("attributes", 32),
+                TYPE,
             ] },
             Self::ImportedEntity => const { &[
                 TAG, NAME, OWN_SCOPE, reference("entity").to(Kinds::ENTITIES), UNCHECKED_FILE,

@@ -118,18 +118,21 @@ impl Default for DataLayout {
 
 impl DataLayout {
     /// On failure, gives the malformed part.
-    pub fn parse(text: &[u8]) -> Result<Self, &[u8]> {
+    pub fn parse(text: &[u8], dialect: Dialect) -> Result<Self, &[u8]> {
         let mut layout = Self::default();
         if !text.is_empty() {
             layout.entries.reserve(24);
             for part in text.split(|&byte| byte == b'-') {
-                layout.add(part).ok_or(part)?;
+                layout
+                    .add(part, dialect)
+                    .filter(|()| has_valid_name(part, text, dialect))
+                    .ok_or(part)?;
             }
         }
         Ok(layout)
     }
 
-    fn add(&mut self, part: &[u8]) -> Option<()> {
+    fn add(&mut self, part: &[u8], dialect: Dialect) -> Option<()> {
         let (&letter, rest) = part.split_first()?;
         let mut fields = rest.split(|&byte| byte == b':');
         let small = |digits: &[u8]| parse_number::<u32>(digits).filter(|&number| number < 1 << 24);
@@ -154,7 +157,7 @@ impl DataLayout {
                 let required = fields.next().map(|bits| if bits == b"0" { b"8" } else { bits });
                 self.aggregate = alignments(required?, fields.next())?;
             }
-            b'v' if rest == b"e" => return Some(()),
+            b'v' if rest == b"e" && dialect.accepts(changes::SYNTAX_OF_23) => return Some(()),
             b'i' | b'f' | b'v' => {
                 let bits = positive(fields.next()?)?;
                 let alignments = alignments(fields.next()?, fields.next())?;
@@ -162,7 +165,12 @@ impl DataLayout {
                 self.entries.push(Entry { letter, key: bits, bits, index_bits: bits, alignments });
             }
             b'p' => {
-                let key = pointer_space(fields.next()?)?;
+                let (flags, key) = pointer_space(fields.next()?)?;
+                let is_allowed = |flag: &u8| match flag {
+                    b'u' | b'e' => key != 0 && dialect.accepts(changes::SYNTAX_OF_22),
+                    _ => dialect.accepts(changes::SYNTAX_OF_23),
+                };
+                flags.iter().all(is_allowed).then_some(())?;
                 let bits = positive(fields.next()?)?;
                 let alignments = alignments(fields.next()?, fields.next())?;
                 let index_bits =
@@ -285,13 +293,26 @@ pub fn named_space(layout: &[u8], name: &[u8]) -> Option<u32> {
     let wanted = [b"(", name, b")"].concat();
     let mut fields = layout.split(|byte| b"-:".contains(byte));
     pointer_space(fields.find(|field| field.ends_with(&wanted))?.strip_prefix(b"p")?)
+        .map(|(_, space)| space)
 }
 
-/// The address space in a field such as `u7(name)`, between its flags and its name.
-fn pointer_space(field: &[u8]) -> Option<u32> {
+/// A name may not be one of those that the layout gives a meaning, or be given twice.
+fn has_valid_name(part: &[u8], layout: &[u8], dialect: Dialect) -> bool {
+    let Some(open) = part.iter().position(|&byte| byte == b'(') else { return true };
+    let field = part[open..].split(|&byte| byte == b':').next().unwrap_or_default();
+    dialect.accepts(changes::SYNTAX_OF_22)
+        && field.ends_with(b")")
+        && !matches!(field, b"()" | b"(A)" | b"(G)" | b"(P)")
+        && memchr::memmem::find_iter(layout, field).nth(1).is_none()
+}
+
+/// The flags and the address space in a field such as `u7(name)`.
+fn pointer_space(field: &[u8]) -> Option<(&[u8], u32)> {
     let unnamed = field.split(|&byte| byte == b'(').next()?;
-    let digits = &unnamed[unnamed.iter().take_while(|byte| b"uezo".contains(byte)).count()..];
-    if digits.is_empty() { Some(0) } else { parse_number(digits).filter(|&space| space < 1 << 24) }
+    let (flags, digits) =
+        unnamed.split_at(unnamed.iter().take_while(|it| b"uezo".contains(it)).count());
+    let space = if digits.is_empty() { 0 } else { parse_number(digits)? };
+    (space < 1 << 24).then_some((flags, space))
 }
 
 fn alignment(bits: &[u8]) -> Option<u64> {

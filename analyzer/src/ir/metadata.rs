@@ -72,6 +72,18 @@ pub struct AttachmentKind {
     pub name: Symbol,
 }
 
+/// How a module flag merges with another of its name.
+pub mod behaviour {
+    pub const ERROR: u64 = 1;
+    pub const WARNING: u64 = 2;
+    pub const REQUIRE: u64 = 3;
+    pub const OVERRIDE: u64 = 4;
+    pub const APPEND: u64 = 5;
+    pub const APPEND_UNIQUE: u64 = 6;
+    pub const MAX: u64 = 7;
+    pub const MIN: u64 = 8;
+}
+
 const FIXED_KINDS: &str = "dbg tbaa prof fpmath range tbaa.struct invariant.load alias.scope \
     noalias nontemporal llvm.mem.parallel_loop_access nonnull dereferenceable \
     dereferenceable_or_null make.implicit unpredictable invariant.group align llvm.loop type \

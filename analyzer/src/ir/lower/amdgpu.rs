@@ -49,9 +49,14 @@ impl Module {
     /// `None` without the attribute, and `Some(None)` if it is malformed.
     fn flat_size_bounds(&self, function: Global) -> Option<Option<(u64, u64)>> {
         let text = self.string_attribute(function, "amdgpu-flat-work-group-size")?;
-        let bound = |text: &[u8]| match text.trim_ascii() {
-            [b'0', b'x', digits @ ..] => u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok(),
-            digits => parse_number(digits),
+        let bound = |text: &[u8]| {
+            match text.trim_ascii() {
+                [b'0', b'x', digits @ ..] => {
+                    u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+                }
+                digits => parse_number(digits),
+            }
+            .map(u64::from)
         };
         Some(
             memchr::memchr(b',', text)

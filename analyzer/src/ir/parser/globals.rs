@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Parser, claim_number, invalid, require};
 use crate::changes;
 use crate::error::Result;
-use crate::ir::attribute::{AttributeSet, Attributes, Place};
+use crate::ir::attribute::{AttributeSet, Attributes, Kind, Place};
 use crate::ir::body::Definition;
 use crate::ir::instruction::Opcode;
 use crate::ir::keyword::Keyword;
@@ -248,6 +248,11 @@ impl Parser<'_> {
         let pointer = self.module.types.pointer(space);
         let global = self.define_global(spelling, pointer, offset)?;
         let function = self.attributes(Place::Function)?;
+        require(
+            !self.module.attributes.has(function, Kind::Builtin),
+            offset,
+            "'builtin' is only for calls",
+        )?;
         let parameters = self.module.attributes.intern_parameters(&sets);
         let data = &mut self.module.globals[global];
         (data.kind, data.qualifiers, data.convention) =

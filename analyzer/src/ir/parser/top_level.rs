@@ -90,10 +90,11 @@ impl Parser<'_> {
             }
             false => Some(unescape(written).into_owned()),
         };
-        module.layout = DataLayout::parse(module.header.layout.as_deref().unwrap_or_default())
-            .or_else(|part| {
-                invalid(offset, format!("malformed data layout: '{}'", part.escape_ascii()))
-            })?;
+        module.layout =
+            DataLayout::parse(module.header.layout.as_deref().unwrap_or_default(), module.dialect)
+                .or_else(|part| {
+                    invalid(offset, format!("malformed data layout: '{}'", part.escape_ascii()))
+                })?;
         Ok(())
     }
 

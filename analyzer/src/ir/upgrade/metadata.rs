@@ -1,5 +1,6 @@
 //! Upgrades of metadata: old alias tags and module flags.
 
+use crate::ir::metadata::behaviour::{ERROR, MAX, MIN};
 use crate::ir::metadata::{Metadata, NodeKind};
 use crate::ir::module::Module;
 use crate::ir::types::Type;
@@ -26,9 +27,6 @@ pub fn upgrade_type_tags(module: &mut Module) {
 }
 
 pub fn upgrade_flags(module: &mut Module) {
-    const ERROR: u64 = 1;
-    const MAX: u64 = 7;
-    const MIN: u64 = 8;
     for flag in module.named_metadata("llvm.module.flags").to_vec() {
         let &[behaviour, key, _] = module.nodes.operands_of(flag) else { continue };
         let first = module.nodes.data[flag].operands.range().start;

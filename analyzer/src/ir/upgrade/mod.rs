@@ -22,7 +22,7 @@ pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
         metadata::upgrade_type_tags(module);
 
         metadata::upgrade_flags(module);
-        nvvm::upgrade_annotations(module);
+        nvvm::upgrade_annotations(module)?;
         module.nodes.merge_equal();
         debug_info::strip_if_unusable(module, context)?;
     }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::generic::{half_conversion, with_defaults};
 use super::rewrite::{Plan, Rewrite};
 use crate::changes;
+use crate::error::Result;
 use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
 use crate::ir::convention::Convention;
 use crate::ir::float::FloatKind;
@@ -233,18 +234,31 @@ fn invariant_load(call: &mut Rewrite<'_, '_>, _: &str) -> Option<()> {
 }
 
 /// Turns the annotations that have an attribute or a convention into that, and keeps the rest.
-pub fn upgrade_annotations(module: &mut Module) {
+pub fn upgrade_annotations(module: &mut Module) -> Result<()> {
     let is_annotations = |(name, _): &(Symbol, _)| module.symbols[*name] == *b"nvvm.annotations";
-    let Some(list) = module.nodes.named.iter().position(is_annotations) else { return };
+    let Some(list) = module.nodes.named.iter().position(is_annotations) else { return Ok(()) };
+    let is_plain = |module: &Module, value: Metadata| {
+        module.metadata_number(value).is_some() || !module.dialect.has(changes::UPGRADES_OF_22)
+    };
     let mut seen = FxHashSet::default();
     for node in std::mem::take(&mut module.nodes.named[list].1) {
         let operands = module.nodes.operands_of(node).to_vec();
         let global = operands.first().and_then(|first| module.constants.global(first.constant()?));
         let Some(global) = global.filter(|_| seen.insert(operands.clone())) else { continue };
         let mut kept = vec![operands[0]];
-        for pair in operands[1..].chunks_exact(2) {
-            if apply_annotation(module, global, pair[0], pair[1]).is_none() {
-                kept.extend_from_slice(pair);
+        for pair in operands[1..].chunks(2) {
+            match *pair {
+                [key, value] if apply_annotation(module, global, key, value).is_some() => {}
+                // LLVM keeps a key that it does not know, and may crash on anything else.
+                [Metadata::String(key), value]
+                    if module.symbols[key] != *b"align" && is_plain(module, value) =>
+                {
+                    kept.extend_from_slice(pair)
+                }
+                _ => module.unchecked(
+                    module.nodes.data[node].offset,
+                    "this entry of 'nvvm.annotations'",
+                )?,
             }
         }
         if kept.len() > 1 {
@@ -252,6 +266,7 @@ pub fn upgrade_annotations(module: &mut Module) {
             module.nodes.named[list].1.push(node);
         }
     }
+    Ok(())
 }
 
 fn apply_annotation(

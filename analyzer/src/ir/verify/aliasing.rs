@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Verdict, ensure};
+use super::{MAX_CHAIN, Verdict, ensure};
 use crate::ir::constant::ConstData;
 use crate::ir::metadata::{Metadata, Node};
 use crate::ir::module::Module;
@@ -48,13 +48,18 @@ impl Module {
         (offset_type, mut offset): (Type, u64),
         has_sizes: bool,
     ) -> Verdict {
-        let mut path = FxHashSet::default();
+        let (mut path, mut is_scalar) = (FxHashSet::default(), false);
         while self.nodes.operands_of(node).len() >= 2 && !(has_sizes && path.contains(&access)) {
             node = self.nodes.canonical(node);
-            ensure(path.insert(node), "a TBAA type contains itself")?;
+            ensure(path.insert(node) && path.len() < MAX_CHAIN, "a TBAA type contains itself")?;
+            is_scalar = is_scalar || self.is_scalar_type(node);
+            if self.nodes.operands_of(node).len() == 2 && !is_scalar {
+                // LLVM gives up here without a word.
+                return Ok(());
+            }
             let ty = self.tree_type(node, has_sizes).ok_or("malformed TBAA type")?;
             ensure(
-                offset == 0 || node != access && !self.is_scalar_type(node),
+                offset == 0 || node != access && !is_scalar,
                 "a TBAA offset points into a scalar",
             )?;
             ensure(
@@ -74,7 +79,7 @@ impl Module {
     fn tree_type(&self, node: Node, has_sizes: bool) -> Option<TreeType> {
         let only = |parent| Some(TreeType { members: vec![(parent, 0)], offset_type: None });
         let (fields, stride) = match *self.nodes.operands_of(node) {
-            [_, Metadata::Node(parent)] if self.is_scalar_type(node) => return only(parent),
+            [_, Metadata::Node(parent)] => return only(parent),
             [Metadata::Node(parent), size, _] if has_sizes && self.is_integer(size) => {
                 return only(parent);
             }
@@ -101,7 +106,7 @@ impl Module {
             }
             _ => None,
         };
-        let top = std::iter::successors(parent(&node), parent).take(self.nodes.data.len()).last();
+        let top = std::iter::successors(parent(&node), parent).take(MAX_CHAIN).last();
         top.is_some_and(|top| self.nodes.operands_of(top).len() < 2)
     }
 

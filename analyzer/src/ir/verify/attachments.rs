@@ -8,13 +8,14 @@ use super::debug_uses::{Stage, reachable_nodes};
 use super::{Subject, Verdict, at, ensure};
 use crate::changes;
 use crate::error::{Result, poll};
-use crate::ir::attribute::{Access, Effects, Kind, Payload};
+use crate::ir::attribute::{Access, Effects};
 use crate::ir::constant::ConstData;
 use crate::ir::instruction::{Instruction, Opcode};
 use crate::ir::metadata::{Attachment, Metadata, Node};
 use crate::ir::module::{GlobalData, GlobalKind, Module};
 use crate::ir::types::Type;
 
+const INFINITY: u64 = f32::INFINITY.to_bits() as u64;
 const CAPTURES: [&[u8]; 4] = [b"address", b"address_is_null", b"provenance", b"read_provenance"];
 
 pub fn verify_attachments(module: &Module, cancel: &AtomicBool) -> Result<()> {
@@ -103,12 +104,8 @@ impl Subject<'_> {
         let inherited = module.called_global(instruction, self.body);
         let sets =
             inherited.map(|it| module.globals[it].attributes).into_iter().chain([call.attributes]);
-        let limits =
-            sets.filter_map(|it| match module.attributes.get(it.function, Kind::Memory)? {
-                Payload::Memory(effects) => Some(effects),
-                _ => None,
-            });
-        limits.reduce(Effects::intersect) != Some(none)
+        sets.map(|it| module.attributes.effects(it.function)).reduce(Effects::intersect)
+            != Some(none)
             || self.bundles(instruction).any(|(tag, _)| tag != b"convergencectrl")
     }
 
@@ -173,11 +170,14 @@ impl Module {
             b"dereferenceable" | b"dereferenceable_or_null" => {
                 ensure(size().is_some(), "dereferenceable must be an i64")
             }
-            b"fpmath" => ensure(
-                matches!(only(Type::FLOAT).map(|it| self.constants[it]), Some(ConstData::Float(bits, _))
-                    if (1..f32::INFINITY.to_bits().into()).contains(&bits)),
-                "fpmath must be a positive float",
-            ),
+            b"fpmath" => {
+                let is_positive =
+                    |it| matches!(self.constants[it], ConstData::Float(1..INFINITY, _));
+                ensure(
+                    only(Type::FLOAT).is_some_and(is_positive),
+                    "fpmath must be a positive float",
+                )
+            }
             b"mmra" => {
                 let is_tag = |it: &[Metadata]| it.len() == 2 && it.iter().all(is_string);
                 ensure(
@@ -233,8 +233,10 @@ impl Module {
                     self.types.integer_width(ty) == Some(self.pointer_bits(space)),
                     "absolute_symbol needs a range of integers as wide as the address",
                 )?;
-                let is_full = matches!(*operands, [Metadata::Constant(low), Metadata::Constant(high)]
-                    if low == high && self.constants.integer(low) == Some(-1));
+                let is_last = |it: &Metadata| {
+                    it.constant().and_then(|it| self.constants.integer(it)) == Some(-1)
+                };
+                let is_full = matches!(operands, [low, high] if low == high && is_last(low));
                 if is_full { Ok(()) } else { self.verify_ranges(operands, ty) }
             }
             b"prof" if global.kind == GlobalKind::Function => {

@@ -62,7 +62,8 @@ impl Module {
         self.verify_value_attributes(attributes.result, result)?;
         let sets = &self.attributes.parameters[attributes.parameters];
         let mut seen = [false; UNIQUE.len()];
-        let keeps_arguments = matches!(self.attributes.get(attributes.function, Kind::Memory), Some(Payload::Memory(effects)) if effects.locations[0] < Access::Write);
+        let keeps_arguments =
+            self.attributes.effects(attributes.function).locations[0] < Access::Write;
         for (index, (&set, ty)) in
             sets.iter().zip(parameters).enumerate().filter(|(_, it)| *it.0 != AttributeSet::EMPTY)
         {

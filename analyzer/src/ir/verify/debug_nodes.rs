@@ -1,15 +1,12 @@
 //! Rules about single debug information nodes. The schema says what each field may refer to.
 
-use super::{Verdict, ensure};
+use super::{MAX_CHAIN, Verdict, ensure};
 use crate::changes;
 use crate::ir::debug_schema::{Kinds, Referent, Schema};
 use crate::ir::dwarf;
 use crate::ir::metadata::{Metadata, Node, NodeKind};
 use crate::ir::module::Module;
 use crate::ir::text::parse_number;
-
-/// A chain of scopes, base types or inlined calls that is longer than this is taken for a cycle.
-const MAX_CHAIN: usize = 10_000;
 
 /// The operations that may stand anywhere in an expression.
 const OPERATIONS: &str = "LLVM_arg LLVM_convert LLVM_extract_bits_sext LLVM_extract_bits_zext \

@@ -1,6 +1,6 @@
 //! Rules about global variables, aliases and the headers of functions.
 
-use super::{Verdict, ensure};
+use super::{MAX_CHAIN, Verdict, ensure};
 use crate::id::Id;
 use crate::ir::attribute::Kind;
 use crate::ir::constant::{Const, ConstData};
@@ -110,26 +110,25 @@ fn verify_special_list(
     let is_list = |it: Const| {
         matches!(constants[it], ConstData::Aggregate(_)) && constants.parts(it).iter().all(is_named)
     };
+    let is_code = |ty| types.address_space(ty) == Some(module.layout.program_space);
     let has_right_shape = match list {
         SpecialList::Used => types.is_pointer(element) && initializer.is_none_or(is_list),
-        SpecialList::Structors => {
-            matches!(types.field_types(element), Some(&[Type::I32, code, key])
-            if types.address_space(code) == Some(module.layout.program_space) && types.is_pointer(key))
-        }
+        SpecialList::Structors => match types.field_types(element) {
+            Some(&[Type::I32, code, key]) => is_code(code) && types.is_pointer(key),
+            _ => false,
+        },
     };
     ensure(has_right_shape, "wrong type or initializer for intrinsic global variable")
 }
 
 fn verify_alias_target(module: &Module, target: Const, linkage: Linkage) -> Verdict {
-    /// More aliases and expressions than this are taken for a cycle.
-    const MAX_STEPS: usize = 10_000;
     let constants = &module.constants;
     ensure(
         matches!(constants[target], ConstData::Global(_) | ConstData::Expression(_)),
         "an alias must point to a global or an expression",
     )?;
     let mut pending = vec![target];
-    for _ in 0..MAX_STEPS {
+    for _ in 0..MAX_CHAIN {
         let Some(part) = pending.pop() else { return Ok(()) };
         let global = constants.global(part).map(|it| &module.globals[it]);
         let other = global.map(|it| it.qualifiers.linkage());

@@ -22,9 +22,9 @@ impl Subject<'_> {
                     .global(constant)
                     .is_some_and(|it| !module.globals[it].is_data());
             // This bundle names the intrinsic that is to follow the call.
-            if !is_callee
-                && !(is_call && self.bundle_count(instruction, b"clang.arc.attachedcall") > 0)
-            {
+            let is_attached =
+                is_call && self.bundle_count(instruction, b"clang.arc.attachedcall") > 0;
+            if !is_callee && !is_attached {
                 module.verify_constant(constant)?;
             }
         }

@@ -64,7 +64,11 @@ impl Subject<'_> {
                 let (size, pointers) =
                     (self.number(arguments[3]), if name.starts_with("memset") { 1 } else { 2 });
                 let tables = &self.module.attributes;
-                let is_aligned = |index| matches!(tables.get(tables.parameter(call.attributes, index), Kind::Align), Some(Payload::Number(bytes)) if bytes >= size);
+                let is_aligned = |index| {
+                    let alignment =
+                        tables.get(tables.parameter(call.attributes, index), Kind::Align);
+                    matches!(alignment, Some(Payload::Number(bytes)) if bytes >= size)
+                };
                 ensure(
                     size.is_power_of_two() && (0..pointers).all(is_aligned),
                     "the element size must be a power of two that each pointer is aligned to",
@@ -186,8 +190,11 @@ impl Subject<'_> {
                     && numbers.iter().all(is_integer)
             }
             (Some(kind), _) if (Kind::Align..Kind::Range).contains(&kind) => {
-                matches!(operands, [_, number] if is_integer(number)
-                    && (number.constant().is_some_and(|it| module.constants.is_number(it)) || module.dialect.accepts(changes::LENIENCE_OF_23)))
+                let is_fixed = |it: &Operand| {
+                    it.constant().is_some_and(|it| module.constants.is_number(it))
+                        || module.dialect.accepts(changes::LENIENCE_OF_23)
+                };
+                matches!(operands, [_, number] if is_integer(number) && is_fixed(number))
             }
             (Some(kind), _) => operands.len() == usize::from(kind.applies_to(Place::Parameter)),
         };

@@ -30,6 +30,9 @@ use super::types::Type;
 use crate::error::{Fault, Result, poll};
 use crate::release::Releases;
 
+/// A longer chain of aliases, scopes, types or inlined calls is taken for a cycle.
+const MAX_CHAIN: usize = 10_000;
+
 /// Nothing, or the rule that is broken.
 type Verdict = std::result::Result<(), &'static str>;
 

@@ -5,21 +5,9 @@ use rustc_hash::FxHashMap;
 use super::{Verdict, at, ensure};
 use crate::changes;
 use crate::error::{Fault, Result};
-use crate::ir::metadata::{Metadata, Node};
+use crate::ir::metadata::{Metadata, Node, behaviour};
 use crate::ir::module::Module;
 use crate::ir::text::Symbol;
-
-/// How a module flag merges with another of its name.
-mod behaviour {
-    pub const ERROR: u64 = 1;
-    pub const WARNING: u64 = 2;
-    pub const REQUIRE: u64 = 3;
-    pub const OVERRIDE: u64 = 4;
-    pub const APPEND: u64 = 5;
-    pub const APPEND_UNIQUE: u64 = 6;
-    pub const MAX: u64 = 7;
-    pub const MIN: u64 = 8;
-}
 
 pub fn verify_named_metadata(module: &Module) -> Result<()> {
     let nodes = &module.nodes;

@@ -1,7 +1,7 @@
-//! The constructs that have rules in LLVM's verifier but none here, since GPU code does not use them.
+//! What LLVM's verifier has rules for and ours has not, since GPU code does not use it.
 //!
-//! The parser adds those that it meets first: summaries, signed pointers, the types of other
-//! targets, and `uselistorder` on anything but a local.
+//! Other callers of `Module::unchecked` add what only they see, such as summaries, the types of
+//! other targets, and metadata that crashes LLVM.
 
 use super::Subject;
 use crate::error::{Fault, Result};
@@ -105,9 +105,15 @@ impl Module {
         let is_private_key = data.qualifiers.linkage() == Linkage::Private
             && self.triple.architecture == Architecture::Other
             && data.spelling.name().is_some_and(|name| self.comdats.contains_key(&name));
+        let suffixes =
+            data.intrinsic.map(|it| &self.global_name(global)["llvm.".len() + it.name().len()..]);
+        let is_overloaded_on_token =
+            suffixes.is_some_and(|it| it.split(|&byte| byte == b'.').any(|it| it == b"token"));
         match data.kind {
             GlobalKind::IFunc(_) => Err("'ifunc'".to_owned()),
             _ if is_private_key => Err("a comdat with a private key".to_owned()),
+            // LLVM crashes as it names this overload.
+            _ if is_overloaded_on_token => Err("an intrinsic overloaded on 'token'".to_owned()),
             _ if data.intrinsic.is_some() => self.scan_attachments(&data.attachments),
             _ => {
                 self.scan_attributes(data.attributes).and(self.scan_attachments(&data.attachments))
@@ -132,9 +138,14 @@ impl Module {
 
     fn scan_attachments(&self, attachments: &[Attachment]) -> Finding {
         attachments.iter().try_for_each(|it| match &self.symbols[it.kind.name] {
-            // LLVM may crash on this.
+            // LLVM may crash on these two.
             b"llvm.loop" if self.nodes.operands_of(it.node).is_empty() => {
                 Err("an empty '!llvm.loop'".to_owned())
+            }
+            b"reqd_work_group_size"
+                if !self.nodes.operands_of(it.node).iter().all(|&it| self.is_integer(it)) =>
+            {
+                Err("a work group size that is no integer".to_owned())
             }
             name => outside(ATTACHMENTS, "attachment", name),
         })
