@@ -302,6 +302,7 @@ pub(super) struct Operand {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)] // A tag of its own is quicker to test than one hidden in a field.
 pub(super) enum OperandKind {
     Virtual(Virtual, Option<&'static Subregister>),
     Physical(&'static PhysicalRegister),

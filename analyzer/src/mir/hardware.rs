@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::lexer::decimal;
 use super::tables::Bank;
+use crate::changes;
 use crate::frontend::Context;
 use crate::ir;
 use crate::target::{Processor, Subtarget, feature};
@@ -62,15 +63,29 @@ pub(super) struct Hardware {
 }
 
 impl Hardware {
-    pub fn new(subtarget: Subtarget, attribute: &[u8], context: Context<'_>) -> Self {
+    pub fn new(
+        subtarget: Subtarget,
+        module: &ir::Module,
+        function: ir::Global,
+        context: Context<'_>,
+    ) -> Self {
+        let attribute = |key| module.string_attribute(function, key);
         let Processor { major, minor, stepping } = subtarget.processor;
         let version = u16::from_be_bytes([(major / 10) << 4 | (major % 10), minor << 4 | stepping]);
-        let lists = [context.target.features.as_bytes(), attribute];
-        let features = FEATURES.iter().rev().fold(0, |bits, (name, versions)| {
+        let lists =
+            [context.target.features.as_bytes(), attribute("target-features").unwrap_or_default()];
+        let mut features = FEATURES.iter().rev().fold(0, |bits, (name, versions)| {
             let mut lists = lists.iter().filter(|list| !list.is_empty());
             let setting = lists.find_map(|list| feature(list, name));
             bits << 1 | u16::from(setting.unwrap_or(versions.iter().any(|v| v.contains(&version))))
         });
+        // The stand-in for no processor has the version of the oldest, but not its features.
+        let name = attribute("target-cpu").unwrap_or(context.target.cpu.as_bytes());
+        let is_named =
+            || !name.starts_with(b"generic") && Processor::named(name, context.dialect).is_some();
+        if major < 8 && !is_named() && !context.dialect.has(changes::AMDGPU_SUBARCH_TRIPLES) {
+            features &= !(1 << Feature::Gds as u16);
+        }
         Self { generation: major, version, wave_size: subtarget.wave_size.into(), features }
     }
 

@@ -68,6 +68,7 @@ fn modifiers_must_exist_on_the_processor() {
         ("gfx1200", "$sgpr0 = S_LOAD_DWORD_IMM undef $sgpr2_sgpr3, 0, «1|2048»", "offset scaling"),
         ("gfx90a", "$vgpr0 = DS_READ_B32_gfx9 V, 0, «0|1», END", "GDS is not supported"),
         ("fiji", "$vgpr0 = FLAT_LOAD_DWORD undef $vgpr2_vgpr3, «0|4», 0, implicit $flat_scr, END", "offsets in flat"),
+        ("generic", "$vgpr0 = DS_READ_B32 V, 0, «0|1», implicit $m0, END", "GDS is not supported"),
         ("gfx908", "$agpr0 = V_ACCVGPR_WRITE_B32_e64 «V,|S,» END", "with an SGPR"),
         ("gfx900", "$vgpr0, $vcc = V_DIV_SCALE_F32_e64 0, V, 0, undef $vgpr«1|2», 0, undef $vgpr3, 0, 0, END", "src0 = src1"),
         ("gfx900", "$vgpr0 = V_MOVRELS_B32_e32 undef $vgpr«2|4», implicit $m0, implicit $exec, implicit undef $vgpr2_vgpr3", "subreg of"),
@@ -99,6 +100,7 @@ fn generic_instructions_keep_their_typing_rules() {
     let rows = [
         ("gfx900", "%0:_(«s2|s1») = G_SCMP %w, %w", "at least 2 bits"),
         ("gfx900", "%0:_(s1) = G_IS_FPCLASS %w, «1023|1024»", "floating-point class"),
+        ("gfx900", "%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.rcp), %w«|(tied-def 0)»", "not be tied"),
         ("gfx900", "G_PREFETCH %p, 0, «3|4», 0", "locality"),
         ("gfx900", "%0:«_|vgpr»(s32) = G_ASSERT_ZEXT %w, 8", "register bank"),
         ("gfx900", "«%0:_(s32) = G_SMIN %w, %w|%0:_(p1) = G_SMIN %p, %p»", "pointer operands"),

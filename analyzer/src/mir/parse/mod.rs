@@ -37,8 +37,7 @@ pub(super) fn function<'a>(
         return Err(Fault::unsupported(text.offset(), "a body must be a block that follows `|`"));
     }
     let subtarget = module.subtarget(global, context);
-    let features = module.string_attribute(global, "target-features").unwrap_or_default();
-    let hardware = Hardware::new(subtarget, features, context);
+    let hardware = Hardware::new(subtarget, module, global, context);
     let mut parser = Parser {
         source,
         lexer: Lexer::new(&source[..text.offset() + text.text().len()], text.offset()),
@@ -118,7 +117,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn is_at(&self, mark: u8) -> bool {
-        self.token.kind == Kind::Mark(mark)
+        matches!(self.token.kind, Kind::Mark(own) if own == mark)
     }
 
     fn is_at_line_end(&self) -> bool {

@@ -272,11 +272,11 @@ fn signature(name: &str, column: Column) -> Option<&'static str> {
 /// The mark and the place that follow `word` in a row of the tree.
 fn entry(entries: &'static str, word: &str) -> Option<(&'static str, &'static str)> {
     let bytes = entries.as_bytes();
-    let start = memchr::memmem::find_iter(bytes, word).find(|&start| {
+    let start = memchr::memchr_iter(*word.as_bytes().first()?, bytes).find(|&start| {
         (start == 0 || bytes[start - 1] == b' ')
             && matches!(bytes.get(start + word.len()), Some(b':' | b'='))
-    });
-    let start = start.filter(|_| !word.is_empty())?;
+            && bytes[start..].starts_with(word.as_bytes())
+    })?;
     entries[start + word.len()..].split_ascii_whitespace().next()?.split_at_checked(1)
 }
 

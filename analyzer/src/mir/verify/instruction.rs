@@ -112,10 +112,13 @@ impl Verifier<'_> {
                             _
                         )
                 );
+            let may_be_tied = |def: u16| match usize::from(def) {
+                def if def < opcode.result_count => operand.is_implicit(),
+                def => def >= opcode.operands.len(),
+            };
             require(
-                is_extra
-                    || operand.tied_to.is_none_or(|def| usize::from(def) >= opcode.result_count),
-                "Explicit def should be tied to implicit use",
+                operand.tied_to.is_none_or(may_be_tied),
+                "Explicit operand should not be tied",
             )?;
             return require(
                 is_variadic || is_extra,

@@ -82,7 +82,8 @@ impl Selected<'_> {
                 && !self.is_inline(operand, rule.format)
         };
         let mut literals = self.sources().filter(is_literal).map(|(operand, _)| operand);
-        let Some(first) = self.named("imm").or_else(|| literals.next()) else { return Ok(false) };
+        let own = self.named("imm").filter(|_| self.opcode.is(Property::VectorAlu));
+        let Some(first) = own.or_else(|| literals.next()) else { return Ok(false) };
         let text = |operand: &Operand| match operand.kind {
             OperandKind::Printed(_, text) => self.body.text(text),
             _ => b"",
