@@ -52,7 +52,7 @@ impl Subject<'_> {
             ("vp", rest) => self.wrapped_operation(rest, arguments, instruction.ty),
             ("experimental", "deoptimize") => self.deoptimization(instruction, index),
             ("experimental", rest) if let Some(rest) = rest.strip_prefix("constrained.") => {
-                self.constraints(rest, arguments)?;
+                self.constraints(rest, arguments, instruction.ty)?;
                 // Here the name is that of the rounding function, not of the cast.
                 if rest == "trunc" {
                     Ok(())
@@ -240,8 +240,9 @@ impl Subject<'_> {
     }
 
     /// The strings after the operands of a constrained intrinsic, and its predicate if it has one.
-    fn constraints(&self, name: &str, arguments: &[Operand]) -> Verdict {
-        let is_vector = self.module.types.vector(self.type_of(arguments[0])).is_some();
+    fn constraints(&self, name: &str, arguments: &[Operand], result: Type) -> Verdict {
+        let types = [self.type_of(arguments[0]), result];
+        let is_vector = types.iter().any(|&it| self.module.types.vector(it).is_some());
         ensure(
             !(is_vector && matches!(name, "lrint" | "llrint" | "lround" | "llround"))
                 || self.module.dialect.accepts(changes::LENIENCE_OF_23),
