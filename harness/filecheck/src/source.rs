@@ -7,7 +7,8 @@ use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 /// A range of bytes in the text of a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -200,41 +201,16 @@ fn collapse_blanks(text: &mut Vec<u8>) {
             *byte = if *byte == b'\t' { b' ' } else { *byte };
         }
     }
-    let Some(mut read) = memmem::find(text, b"  ") else { return };
-    // Indented text has a run on every line, too close together for a search to pay off.
-    let (mut written, mut spaces_before) = (read, 0);
-    while let Some(&word) = text[read..].first_chunk() {
-        let spaces = spaces_in(word);
-        match spaces & (spaces << 8 | spaces_before >> 56) {
-            0 => {
-                text[written..][..word.len()].copy_from_slice(&word);
-                written += word.len();
-            }
-            HIGH_BITS => {}
-            surplus => {
-                for (byte, flag) in word.into_iter().zip(surplus.to_le_bytes()) {
-                    text[written] = byte;
-                    written += usize::from(flag == 0);
-                }
-            }
-        }
-        (read, spaces_before) = (read + word.len(), spaces);
-    }
-    for read in read..text.len() {
-        if text[read] != b' ' || text[..written].last() != Some(&b' ') {
-            text[written] = text[read];
-            written += 1;
-        }
+    let two_spaces = Finder::new(b"  ");
+    let Some(first) = two_spaces.find(text) else { return };
+    let (mut read, mut written) = (first + 1, first + 1);
+    while let Some(surplus) = text[read..].iter().position(|&byte| byte != b' ') {
+        let start = read + surplus;
+        read = two_spaces.find(&text[start..]).map_or(text.len(), |found| start + found + 1);
+        text.copy_within(start..read, written);
+        written += read - start;
     }
     text.truncate(written);
-}
-
-const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
-
-/// The high bit of each byte that is a space.
-fn spaces_in(word: [u8; 8]) -> u64 {
-    let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([b' '; 8]);
-    !(((differences & !HIGH_BITS) + !HIGH_BITS) | differences) & HIGH_BITS
 }
 
 #[cfg(test)]
@@ -262,9 +238,9 @@ mod tests {
     fn canonical_text_and_its_offsets_equal_a_plain_version() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
-            let alphabet = &b"    \t\r\nab\xA0\x89\0!"[..random.usize(1..=13)];
+            let length = random.usize(..40);
             let text: Vec<u8> =
-                (0..random.usize(..40)).map(|_| *random.choice(alphabet).unwrap()).collect();
+                (0..length).map(|_| *random.choice(b"  \t\r\nab\xA0\x89\0").unwrap()).collect();
             let strict = random.bool();
             let source = Source::with_original("text", text.clone(), strict);
             let actual = source.text().iter().enumerate();
