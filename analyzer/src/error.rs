@@ -25,7 +25,7 @@ pub enum ErrorKind {
     Invalid,
     /// LLVM rejects the input too, and aborts: in its machine verifier, or on broken IR that has
     /// debug information.
-    BadMachineCode,
+    Fatal,
     /// LLVM may well accept the input, so this says nothing about it.
     Unsupported,
     /// The cancellation flag was set.
@@ -56,7 +56,7 @@ impl Fault {
     }
 
     pub fn bad_machine_code(offset: usize, message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::BadMachineCode, Some(offset), message)
+        Self::new(ErrorKind::Fatal, Some(offset), message)
     }
 
     pub fn unsupported(offset: usize, message: impl Into<String>) -> Self {

@@ -11,7 +11,9 @@ use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::bail;
-use wavelit_analyzer::{Analysis, Difference, Error, Module, Options, Release, Report, Rules};
+use wavelit_analyzer::{
+    Analysis, Difference, Error, ErrorKind, Module, Options, Release, Report, Rules,
+};
 
 use self::input::Input;
 use crate::{analyzer_tool, source_error};
@@ -100,8 +102,12 @@ pub fn main(args: &Args) -> anyhow::Result<ExitCode> {
         if let Err((rules, error)) = results.add(input, args) {
             let message = source_error::quoted(&input.name, &input.text, &error);
             if let Rules::Llvm(release) = rules {
+                let obstacle = match error.kind {
+                    ErrorKind::Unsupported => "is not imitated for",
+                    _ => "cannot read",
+                };
                 bail!(
-                    "LLVM {release} cannot read this file, so there is nothing to compare\n{}",
+                    "LLVM {release} {obstacle} this file, so there is nothing to compare\n{}",
                     message.trim_end()
                 );
             }

@@ -115,7 +115,7 @@ impl Tool for AnalyzerTool {
         let place = source_error::place(name, &error);
         let finished = match error.kind {
             ErrorKind::Invalid => Finished::new(1),
-            ErrorKind::BadMachineCode => Finished::aborted(),
+            ErrorKind::Fatal => Finished::aborted(),
             ErrorKind::Cancelled => return Err(Stop::Cancelled),
             _ => {
                 return Err(Stop::Refused(format!(

@@ -51,7 +51,7 @@ fn outcome_under(rules: Rules, source: &str) -> &'static str {
         }
         Err(error) => match error.kind {
             ErrorKind::Invalid => "refused",
-            ErrorKind::BadMachineCode => "aborted",
+            ErrorKind::Fatal => "aborted",
             _ => "unsupported",
         },
     }

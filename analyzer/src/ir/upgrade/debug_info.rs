@@ -41,7 +41,7 @@ impl Module {
         let aborts = !self.dialect.sound
             && fault.kind() == ErrorKind::Invalid
             && self.debug_info_version() == DEBUG_INFO_VERSION;
-        if aborts { fault.with_kind(ErrorKind::BadMachineCode) } else { fault }
+        if aborts { fault.with_kind(ErrorKind::Fatal) } else { fault }
     }
 }
 
