@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost, speedup
+from measure import Bench, Command, Row, in_turn, once, speedup
 
 PRINT = ["-mtriple=amdgcn-amd-amdhsa", "-passes=print<uniformity>", "-disable-output"]
 FEW, MANY = 4_000, 40_000
@@ -86,7 +86,7 @@ s{i + 1}:
 
 def rows(bench: Bench) -> Iterator[Row]:
     def write(text: str) -> Path:
-        path = bench.scratch / "module.ll"
+        path = bench.scratch / f"{len(text)}.ll"
         path.write_text(text)
         return path
 
@@ -98,7 +98,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     text = "".join(kernel(f"k{index}", reduction(8)) for index in range(1000))
     module = write(text)
-    theirs, ours = cost(opt(module), runs=1), cost(wavelit(module), runs=10)
+    theirs, ours = in_turn(opt(module), wavelit(module), rounds=5, repeats=4)
     work = f"1,000 kernels, {len(text.splitlines()):,} lines"
     yield speedup(work, theirs, ours, least=10)
     share = ours.megabytes / theirs.megabytes
@@ -107,10 +107,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     shapes: list[Shape] = [nested_ifs, early_outs, breaks, breaks_with_own_blocks]
     for shape in shapes:
         name = shape.__name__.replace("_", " ")
-        module = write(kernel("shape", shape(FEW)))
-        few = cost(wavelit(module), runs=50)
-        yield speedup(f"{name}, {FEW:,} branches", cost(opt(module), runs=0), few, least=10)
-        many = cost(wavelit(write(kernel("shape", shape(MANY)))), runs=30)
+        small, large = (write(kernel("shape", shape(count))) for count in (FEW, MANY))
+        many, few = in_turn(wavelit(large), wavelit(small), rounds=25, repeats=2)
+        yield speedup(f"{name}, {FEW:,} branches", once(opt(small)), few, least=10)
         time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
         growth = f"grows {time:.1f}x in time, {memory:.1f}x in memory"
         met = max(time, memory) <= MOST_GROWTH

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Bench, Command, Cost, Row, cost, seconds, speedup
+from measure import Bench, Command, Cost, Row, cost, in_turn, once, seconds, speedup
 
 LINES_IN_100_MB = 1_850_000
 MOST_MEGABYTES = 300
 RUNS = 5
+# In seconds. A peer that takes longer runs once.
+LONGEST_REPEATED = 2
 # Of the sample's tests, every nth is recorded.
 RECORD_EVERY = 8
 SIMPLE_RUN_LINE = re.compile(r"(?m)RUN: *((?:opt|llc) [^|\\\n]*)\| *FileCheck ([^|\\\n]*)$")
@@ -64,10 +66,11 @@ def rows(bench: Bench) -> Iterator[Row]:
         flags = subprocess.check_output([*generator, *sizes], text=True).split()
         arguments = [*flags, str(bench.scratch / "check")]
         llvm, wavelit = both(bench, arguments, bench.scratch / "input", workload.status)
-        peer = cost(llvm, runs=0)
-        if peer.seconds < 1:
-            peer = cost(llvm, RUNS)
-        ours = cost(wavelit, RUNS)
+        peer = once(llvm)
+        if peer.seconds < LONGEST_REPEATED:
+            peer, ours = in_turn(llvm, wavelit, RUNS)
+        else:
+            ours = cost(wavelit, RUNS)
         work = f"`{workload.name}` {workload.size}"
         yield speedup(work, peer, ours, workload.least)
         if workload.name == "big_fail":
@@ -86,8 +89,7 @@ def both(bench: Bench, arguments: list[str], stdin: Path, status: int) -> tuple[
 
 def replayed_calls(bench: Bench) -> Row:
     """The mean cost of a call that passes, over calls recorded from LLVM's own tests."""
-    # Each call is timed under both in turn, so that a change in the machine's load hits both.
-    pairs = [(cost(llvm, RUNS), cost(wavelit, RUNS)) for llvm, wavelit in record(bench)]
+    pairs = [in_turn(llvm, wavelit, RUNS) for llvm, wavelit in record(bench)]
     peer, ours = (
         Cost(statistics.mean(each.seconds for each in costs), max(each.megabytes for each in costs))
         for costs in zip(*pairs, strict=True)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost, seconds
+from measure import Bench, Command, Row, in_turn, seconds
 
 TESTS = 20_000
 # One test in this many is a known failure.
 FAILING = 100
-RUNS = 9
+ROUNDS = 21
 MOST_SECONDS = 0.1
 MOST_FRACTION = 0.1
 
@@ -31,7 +31,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     gated += ["-o", out / "results.json", "--xunit-xml-output", out / "results.xml"]
     gated += ["--html", out / "results.html", "--github"]
 
-    without, including = cost(Command(run, status=1), RUNS), cost(Command(gated), RUNS)
+    without, including = in_turn(Command(run, status=1), Command(gated), ROUNDS)
     added = including.seconds - without.seconds
     yield Row(
         f"{TESTS:,} tests with a baseline and all four reports, beside the same run with none",

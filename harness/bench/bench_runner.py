@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost, speedup
+from measure import Bench, Command, Row, cost, in_turn, once, speedup
 
 MOST_OVERHEAD = 1.10
 FOLDERS, TESTS_PER_FOLDER = 200, 100
@@ -55,8 +55,8 @@ def waiting_on_opt(bench: Bench) -> Iterator[Row]:
     calls = [shlex.join(found) for line in run_lines if (found := opt_arguments(line))]
     listing = bench.scratch / "opt-arguments"
     listing.write_text("\n".join(calls) + "\n")
-    alone = cost(Command(["xargs", "-P", jobs, "-L1", bench.llvm / "opt"], stdin=listing), runs=5)
-    ours = cost(Command(run), runs=5)
+    xargs = Command(["xargs", "-P", jobs, "-L1", bench.llvm / "opt"], stdin=listing)
+    alone, ours = in_turn(xargs, Command(run), rounds=5)
     settings = [f"-Dtests={tests}", f"-Dtools={bench.llvm}"]
     lit = cost(Command([bench.lit, "-j", jobs, bench.corpus / "tools/reference", *settings]), 1)
 
@@ -75,7 +75,7 @@ def trivial(bench: Bench) -> Iterator[Row]:
     config = TRIVIAL_CONFIG.format(output=str(bench.scratch / "output"))
     (suite / "lit.cfg").write_text(config)
 
-    lit = cost(Command([bench.lit, suite]), runs=0)
+    lit = once(Command([bench.lit, suite]))
     ours = cost(Command([bench.wavelit, "run", suite]), runs=5)
     work = f"{FOLDERS * TESTS_PER_FOLDER:,} tests of `RUN: true`"
     yield speedup(work, lit, ours, least=20)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import Bench, Command, Row, cost, speedup
+from measure import Bench, Command, Row, in_turn, speedup
 
 MOST_MEGABYTES = 30
 
@@ -10,8 +10,8 @@ MOST_MEGABYTES = 30
 def rows(bench: Bench) -> Iterator[Row]:
     tests = bench.corpus / "upstream/llvm-22/llvm/test/Analysis/UniformityAnalysis"
     parameters = [f"-Dtools={bench.llvm}", f"-Dtests={tests}"]
-    lit = cost(Command([bench.lit, bench.corpus / "tools/reference", *parameters]), runs=5)
-    ours = cost(Command([bench.wavelit, "run", tests]), runs=200)
+    reference = Command([bench.lit, bench.corpus / "tools/reference", *parameters])
+    lit, ours = in_turn(reference, Command([bench.wavelit, "run", tests]), rounds=7, repeats=30)
     yield speedup("60 tests", lit, ours, least=100)
     memory = f"{ours.megabytes:.0f} MB"
     fits = ours.megabytes < MOST_MEGABYTES

@@ -69,17 +69,35 @@ def seconds(command: Command, prefix: Sequence[str | Path] = ()) -> float:
     return elapsed
 
 
-def cost(command: Command, runs: int) -> Cost:
-    """Measures memory in a first run, which also warms the caches, then times `runs` more.
-
-    With no further runs, the first gives the time too: for commands that take many seconds.
-    """
+def once(command: Command) -> Cost:
+    """The cost of a single run: for a command that takes many seconds, or to warm the caches."""
     with tempfile.NamedTemporaryFile("r") as report:
         # A child of Python would inherit Python's own peak, so GNU time stands in between.
         first = seconds(command, ["/usr/bin/time", "--format=%M", "--output", report.name])
         kilobytes = int(report.read().split()[-1])
-    times = [seconds(command) for _ in range(runs)] or [first]
-    return Cost(statistics.median(times), kilobytes / 1024)
+    return Cost(first, kilobytes / 1024)
+
+
+def cost(command: Command, runs: int) -> Cost:
+    """Measures memory in a first run, then times `runs` more."""
+    megabytes = once(command).megabytes
+    return Cost(statistics.median(seconds(command) for _ in range(runs)), megabytes)
+
+
+def in_turn(slow: Command, quick: Command, rounds: int, repeats: int = 1) -> tuple[Cost, Cost]:
+    """Alternates two commands, so that a change in the machine's speed hits both.
+
+    Each round runs the first once and the second `repeats` times.
+    """
+    slow_megabytes, quick_megabytes = once(slow).megabytes, once(quick).megabytes
+    slow_times, quick_times = [], []
+    for _ in range(rounds):
+        slow_times.append(seconds(slow))
+        quick_times += [seconds(quick) for _ in range(repeats)]
+    return (
+        Cost(statistics.median(slow_times), slow_megabytes),
+        Cost(statistics.median(quick_times), quick_megabytes),
+    )
 
 
 def speedup(work: str, peer: Cost, ours: Cost, least: float) -> Row:
