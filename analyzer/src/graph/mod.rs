@@ -4,10 +4,12 @@ mod cycles;
 mod dominators;
 #[cfg(test)]
 pub(crate) mod random;
+mod regions;
 mod search;
 
 pub(crate) use cycles::{Cycle, Cycles, MemberOrder};
 pub(crate) use dominators::Dominators;
+pub(crate) use regions::{TokenRole, misused_token};
 pub(crate) use search::Search;
 
 use crate::id::{Lists, define_id, ids};

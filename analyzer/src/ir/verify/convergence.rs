@@ -2,12 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use rustc_hash::FxHashSet;
-
 use super::{Subject, Verdict, at, ensure};
-use crate::error::{Result, poll};
-use crate::graph::{Block, Cycles, Graph, MemberOrder, Search};
-use crate::id::{Id, IdVec};
+use crate::error::Result;
+use crate::graph::{Block, Graph, TokenRole, misused_token};
+use crate::id::Id;
 use crate::ir::attribute::Kind;
 use crate::ir::body::Definition;
 use crate::ir::instruction::{Instruction, Operand};
@@ -79,76 +77,18 @@ impl Subject<'_> {
     }
 }
 
-/// A token's region. Regions are numbered as they open, after the one that they open in.
-#[derive(Clone, Copy)]
-struct Region {
-    outer: usize,
-    home: Block,
-}
-
-/// The innermost region that encloses both. Region 0 is the whole function.
-fn common_region(regions: &[Region], mut left: usize, mut right: usize) -> usize {
-    while left != right {
-        (left, right) = (left.min(right), regions[left.max(right)].outer);
-    }
-    left
-}
-
-/// Using a token closes the regions inside its own, and a cycle lets only its heart look outside.
 fn verify_regions(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
-    let (body, graph) = (subject.body, Graph::new(subject.body.successors()));
-    let cycles = Cycles::new(&graph, &Search::new(&graph), MemberOrder::Preorder, cancel)?;
-    let mut regions = vec![Region { outer: 0, home: Block::new(0) }];
-    let mut region_of = vec![0; body.instructions.len()];
-    let mut open_on_entry = IdVec::filled(None, graph.len());
-    let mut with_heart = FxHashSet::default();
-    for block in postorder(&graph).into_iter().rev() {
-        let mut open = open_on_entry[block].unwrap_or(0);
-        for index in body.blocks[block].instructions.range() {
-            poll(cancel)?;
-            let instruction = &body.instructions[index];
-            let token = subject.tokens(instruction).find_map(|it| it.first()?.local());
-            if let Some(Definition::Instruction(maker)) = token.map(|it| body.locals[it].definition)
-            {
-                let region = region_of[maker as usize];
-                open = common_region(&regions, open, region);
-                at(instruction.offset, ensure(open == region, "convergence regions must nest"))?;
-                let entered = cycles.around(block);
-                let entered = entered.take_while(|&it| !cycles.contains(it, regions[region].home));
-                let is_allowed = entered.last().is_none_or(|cycle| {
-                    subject.control(instruction) == Some("loop")
-                        && cycles[cycle].entries == [block]
-                        && with_heart.insert(block)
-                });
-                let rule = "only one loop intrinsic, in the header of a reducible cycle, may use a \
-                    token from outside the cycle";
-                at(instruction.offset, ensure(is_allowed, rule))?;
-            }
-            if subject.control(instruction).is_some() {
-                regions.push(Region { outer: open, home: block });
-                open = regions.len() - 1;
-                region_of[index] = open;
-            }
-        }
-        for &next in &graph.successors[block] {
-            let known = open_on_entry[next].unwrap_or(open);
-            open_on_entry[next] = Some(common_region(&regions, known, open));
-        }
-    }
-    Ok(())
-}
-
-fn postorder(graph: &Graph) -> Vec<Block> {
-    let (entry, mut order) = (Block::new(0), Vec::new());
-    let mut seen = IdVec::filled(false, graph.len());
-    let mut path = vec![(entry, graph.successors[entry].iter())];
-    while let Some((block, successors)) = path.last_mut() {
-        if let Some(&next) = successors.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
-            path.push((next, graph.successors[next].iter()));
-        } else {
-            order.push(*block);
-            path.pop();
-        }
-    }
-    order
+    let body = subject.body;
+    let role = |instruction| {
+        let token = subject.tokens(instruction).find_map(|it| it.first()?.local());
+        let uses = match token.map(|it| body.locals[it].definition) {
+            Some(Definition::Instruction(maker)) => Some(maker as usize),
+            _ => None,
+        };
+        TokenRole { uses, makes_one: subject.control(instruction).is_some() }
+    };
+    let roles: Vec<_> = body.instructions.iter().map(role).collect();
+    let instructions_of = |block: Block| body.blocks[block].instructions.range();
+    let misuse = misused_token(&Graph::new(body.successors()), instructions_of, &roles, cancel)?;
+    misuse.map_or(Ok(()), |(index, rule)| at(body.instructions[index].offset, Err(rule)))
 }
