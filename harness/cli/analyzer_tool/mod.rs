@@ -59,6 +59,11 @@ pub fn parse_release(text: &str) -> anyhow::Result<Release> {
     text.parse().ok().and_then(Release::new).with_context(|| unknown_release(text))
 }
 
+/// The same as a plain number, which is how the runner holds a release.
+pub fn parse_major(text: &str) -> anyhow::Result<u32> {
+    Ok(parse_release(text)?.major())
+}
+
 fn unknown_release(asked: impl Display) -> String {
     let known: Vec<_> = Release::ALL.iter().map(Release::to_string).collect();
     format!("the bundled analyzer knows LLVM {}, not '{asked}'", known.join(", "))

@@ -12,7 +12,7 @@ use wavelit_lit::{Options, Runner, Test};
 use wavelit_shell::Tool;
 
 use super::verbosity::Verbosity;
-use crate::analyzer_tool::{AnalyzerTool, parse_release};
+use crate::analyzer_tool::{AnalyzerTool, parse_major};
 
 /// Counting them reads several files, so it is done once.
 static CORES: LazyLock<usize> =
@@ -153,10 +153,6 @@ fn release_from(setting: Option<OsString>) -> anyhow::Result<Option<u32>> {
         .filter(|text| !text.is_empty())
         .map(|text| parse_major(&text.to_string_lossy()))
         .transpose()
-}
-
-fn parse_major(text: &str) -> anyhow::Result<u32> {
-    Ok(parse_release(text)?.major())
 }
 
 pub(super) fn parse_seconds(text: &str) -> anyhow::Result<Duration> {

@@ -18,6 +18,7 @@ use super::Format;
 use super::saved::SavedOptions;
 use super::session::{Session, for_each_test};
 use super::trial::{Problem, Verdict};
+use crate::analyzer_tool::parse_major;
 use crate::run::{CommonOptions, SuiteOptions};
 
 /// The status that makes `git bisect run` skip a commit.
@@ -149,10 +150,6 @@ impl BisectArgs {
             _ => bail!("search either releases (--llvm) or folders (--tools), not both"),
         })
     }
-}
-
-fn parse_major(text: &str) -> anyhow::Result<u32> {
-    Ok(crate::analyzer_tool::parse_release(text)?.major())
 }
 
 /// A test that does not apply here is no reason to skip a commit, as long as another ran.
