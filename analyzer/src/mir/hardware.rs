@@ -141,8 +141,8 @@ pub(super) fn allocatable(
         let mut numbers = text.split(|&byte| byte == b',').map(|n| decimal(n.trim_ascii()));
         (numbers.next().flatten(), numbers.next().flatten())
     };
-    let group = match attribute("amdgpu-flat-work-group-size") {
-        (Some(least @ 1..), Some(most @ ..=LARGEST_GROUP)) if least <= most => least..=most,
+    let group = match module.flat_size_bounds(function).flatten() {
+        Some((least @ 1.., most @ ..=LARGEST_GROUP)) if least <= most => least..=most,
         _ if module.convention(function).is_graphics_stage() => 1..=hardware.wave_size,
         _ => 1..=LARGEST_GROUP,
     };

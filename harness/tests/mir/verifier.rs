@@ -148,6 +148,7 @@ fn attributes_decide_which_registers_are_reserved() {
         ("gfx1100", "void @f() $vgpr«191|192»", "reserved register"),
         ("gfx900", "amdgpu_ps void @f() $vgpr«255|256»", "reserved register"),
         ("gfx900", r#"void @f() "amdgpu-waves-per-eu"="10" $vgpr«23|24»"#, "reserved register"),
+        ("gfx900", r#"void @f() "amdgpu-flat-work-group-size"="1,0x200" $vgpr«127|128»"#, "reserved register"),
         ("gfx90a", r#"void @f() "amdgpu-agpr-alloc"="0" $vgpr«127|128»"#, "reserved register"),
         ("gfx1030", r#"void @f() "amdgpu-num-sgpr"="40" $sgpr«37|38»"#, "reserved register"),
     ];

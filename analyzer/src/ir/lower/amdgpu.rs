@@ -47,7 +47,7 @@ impl Module {
     }
 
     /// `None` without the attribute, and `Some(None)` if it is malformed.
-    fn flat_size_bounds(&self, function: Global) -> Option<Option<(u64, u64)>> {
+    pub(crate) fn flat_size_bounds(&self, function: Global) -> Option<Option<(u64, u64)>> {
         let text = self.string_attribute(function, "amdgpu-flat-work-group-size")?;
         let bound = |text: &[u8]| {
             match text.trim_ascii() {
