@@ -2,12 +2,13 @@
 
 use std::sync::atomic::AtomicBool;
 
-use crate::error::Result;
+use crate::gpu::TargetOptions;
 use crate::graph::Block;
-use crate::release::Dialect;
-use crate::source::DebugLocation;
+use crate::releases::Dialect;
+use crate::ssa::code::Code;
 use crate::ssa::{Function, Inst, Value};
-use crate::target::TargetOptions;
+use crate::support::error::Result;
+use crate::support::source::DebugLocation;
 
 /// Everything that reading a source depends on, besides its text.
 #[derive(Clone, Copy)]
@@ -18,6 +19,12 @@ pub(crate) struct Context<'a> {
     pub target: TargetOptions<'a>,
     /// False for `llc -run-pass`, which analyzes even a function that runs in a single lane.
     pub honours_single_lane: bool,
+    /// Whether a phi of one value and `undef` counts as having a single input.
+    pub joins_ignore_undef: bool,
+    /// `-opaque-pointers`, reversed.
+    pub typed_pointers: Option<bool>,
+    /// For the kernels that state none.
+    pub workgroup_size: Option<[u32; 3]>,
     pub cancel: &'a AtomicBool,
 }
 
@@ -39,6 +46,8 @@ pub(crate) trait Program {
 /// One function, ready for the analysis.
 pub(crate) struct Lowered<'a> {
     pub function: Function,
+    /// Only IR under sound rules has it.
+    pub code: Option<Code>,
     pub syntax: Box<dyn Syntax + 'a>,
     /// False where lanes cannot differ: on a CPU target, or with a single lane.
     pub can_diverge: bool,
@@ -68,6 +77,11 @@ pub(crate) trait Syntax {
         b"\n"
     }
 
+    /// Whether this is a call of `llvm.dbg.*` or the like, which the oldest layouts leave out.
+    fn is_debug_marker(&self, _inst: Inst) -> bool {
+        false
+    }
+
     /// A value's name as *the source* spells it: `%x`, `%7`, `$vcc`. Nothing for a void result.
     fn write_value_name(&self, value: Value, out: &mut Vec<u8>);
 
@@ -77,5 +91,21 @@ pub(crate) trait Syntax {
     /// Where the function is defined in the source.
     fn function_offset(&self) -> usize;
 
-    fn debug_location(&self, inst: Inst) -> Option<DebugLocation>;
+    /// Whether sound rules have made an instruction up. It borrows the text of a real one.
+    fn is_hidden(&self, _inst: Inst) -> bool {
+        false
+    }
+
+    /// Likewise for a value.
+    fn is_hidden_value(&self, _value: Value) -> bool {
+        false
+    }
+
+    /// Where an instruction starts, or the one that it stands for.
+    fn nearest_offset(&self, inst: Inst) -> usize {
+        self.inst_offset(inst).unwrap_or(self.function_offset())
+    }
+
+    /// Where debug information places an instruction, and then each call that it was inlined at.
+    fn debug_locations(&self, inst: Inst) -> Vec<DebugLocation>;
 }

@@ -31,30 +31,29 @@
 //! # Ok::<(), wavelit_analyzer::Error>(())
 //! ```
 
+mod analyses;
 mod analysis;
-mod changes;
-mod error;
 mod frontend;
+mod gpu;
 mod graph;
-mod id;
 mod ir;
 mod mir;
 mod module;
 mod options;
-mod release;
-mod render;
-mod report;
-mod source;
+mod output;
+mod releases;
 mod ssa;
+mod support;
 mod target;
-mod uniformity;
 
+pub use analyses::strides::Stride;
 pub use analysis::Analysis;
-pub use error::{Error, ErrorKind};
 pub use module::Module;
-pub use options::{Language, Options, Rules};
-pub use release::Release;
-pub use report::{
+pub use options::{Language, Options, Pass, Rules};
+pub use output::findings::{Checked, Finding, Frame, Hop};
+pub use output::report::{
     BlockReport, CycleReport, Difference, Item, ItemKind, Reason, ReasonKind, Report, ValueReport,
 };
-pub use source::{DebugLocation, Position, is_bitcode};
+pub use releases::Release;
+pub use support::error::{Error, ErrorKind};
+pub use support::source::{DebugLocation, Position, is_bitcode};

@@ -1,7 +1,7 @@
 //! How to read and analyze a source.
 
 use crate::Release;
-use crate::release::Dialect;
+use crate::releases::Dialect;
 
 /// How to read and analyze a source. Start from the default, which is sound and reads IR.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,29 @@ pub struct Options {
     pub features: String,
     /// Analyze a function even if it runs in a single lane, as `llc -run-pass` does.
     pub ignore_single_lane: bool,
+    /// Which of LLVM's analyses to imitate. Sound rules and MIR ignore it.
+    pub pass: Pass,
+    /// Whether pointers in IR are typed (`i32*`), instead of what the release does by default.
+    pub typed_pointers: Option<bool>,
+    /// The size of the work-groups of kernels that state none. Only sound rules use it, on IR.
+    pub workgroup_size: Option<[u32; 3]>,
+}
+
+/// The analyses that LLVM has had. All but the first ended with release 16.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pass {
+    /// `print<uniformity>`, or `print<divergence>` in a release that has only that.
+    #[default]
+    Uniformity,
+    /// `print<divergence>`.
+    Divergence,
+    /// `-analyze -divergence`, which picks one of the next two by the target.
+    Legacy,
+    /// With `-use-gpu-divergence-analysis`.
+    LegacyOnLoops,
+    /// With `-amdgpu-use-legacy-divergence-analysis`.
+    LegacyOnPostDominators,
 }
 
 /// The languages that the analyzer reads.

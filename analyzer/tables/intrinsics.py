@@ -4,8 +4,9 @@
     intrinsics.py 22 "$(llvm-config-22 --prefix)"        # an installed LLVM, with its headers
     intrinsics.py 24 llvm-project/llvm --tblgen PROGRAM  # a source tree that was never built
 
-The base release gets a whole table and the DWARF names. Any other gets only what differs from the
-base, so regenerate the base first. analyzer/src/ir/intrinsic describes the format.
+The base release gets a whole table and the DWARF names. Any other gets only what differs from its
+neighbour on the base's side, so regenerate outwards from the base.
+analyzer/src/ir/model/intrinsic describes the format.
 """
 
 import argparse
@@ -14,11 +15,11 @@ import json
 import re
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 BASE_RELEASE = 22
+FIRST_WITH_UNIFORMITY = 16
 DATA = Path(__file__).resolve().parent.parent / "data" / "ir"
 TARGETS = {"", "amdgcn", "nvvm", "r600", "spv"}
 REMOVED = "x"
@@ -45,7 +46,7 @@ PARAMETER_ATTRIBUTES = {
     "Dereferenceable": "dereferenceable({Bytes})",
     "ImmArg": "immarg",
     "NoAlias": "noalias",
-    "NoCapture": "captures(none)",
+    "NoCapture": "nocapture",
     "NonNull": "nonnull",
     "NoUndef": "noundef",
     "Range": "range({Lower}, {Upper})",
@@ -54,20 +55,26 @@ PARAMETER_ATTRIBUTES = {
     "Returned": "returned",
     "WriteOnly": "writeonly",
 }
-MEMORY_LOCATIONS = {
-    "IntrArgMemOnly": ["argmem"],
-    "IntrInaccessibleMemOnly": ["inaccessiblemem"],
-    "IntrInaccessibleMemOrArgMemOnly": ["argmem", "inaccessiblemem"],
+# Every release reads the oldest spelling of an attribute, so tables that use it differ less.
+MEMORY_ATTRIBUTES = {
+    "IntrArgMemOnly": "argmemonly",
+    "IntrInaccessibleMemOnly": "inaccessiblememonly",
+    "IntrInaccessibleMemOrArgMemOnly": "inaccessiblemem_or_argmemonly",
+    "IntrReadMem": "readonly",
+    "IntrWriteMem": "writeonly",
 }
 OVERLOADS = {
     "Any": "any",
     "fAny": "anyfloat",
     "iAny": "anyint",
+    "iPTRAny": "anyscalarptr",
     "pAny": "anyscalarptr",
     "vAny": "anyvector",
 }
 DEPENDENT_TYPES = {
+    "LLVMHalfElementsVectorType": "part",
     "LLVMMatchType": "same",
+    "LLVMPointerToElt": "p0*element",
     "LLVMOneNthElementsVectorType": "part",
     "LLVMScalarOrSameVectorWidth": "width",
     "LLVMVectorElementType": "element",
@@ -103,37 +110,39 @@ def name_of(intrinsic: Record) -> str:
 
 def type_term(records: Records, record: Record) -> str:
     kind: str = record["!superclasses"][-1]
-    code: list[int] = record["Sig"]
+    # Before release 17, a type has fields in place of this encoding.
+    code: list[int] = record.get("Sig", [])
     value_type: str = record["VT"]["def"]
-    if "LLVMAnyType" in record["!superclasses"]:
+    if kind == "LLVMAnyPointerToElt":
+        return "anyscalarptr"
+    if value_type in OVERLOADS or "LLVMAnyType" in record["!superclasses"]:
         if len(code) < 3:
             return OVERLOADS[value_type]
         shape, element = divmod(code[2], 16)
         return "any" + ["", "vector", "scalar"][shape] + ["", "int", "float", "ptr"][element]
+    if "AddrSpace" in record and "ElTy" in record:
+        return f"p{record['AddrSpace']}*{type_term(records, records.follow(record['ElTy']))}"
     if kind == "LLVMQualPointerType":
         return f"p{code[1] if len(code) > 1 else 0}"
     if kind == "LLVMType":
         return SPECIAL_TYPES.get(value_type, value_type)
     term = f"{DEPENDENT_TYPES[kind]}:{record.get('OverloadIndex', record.get('Number'))}"
+    if kind == "LLVMHalfElementsVectorType":
+        return f"{term}:2"
     if kind == "LLVMOneNthElementsVectorType":
         return f"{term}:{code[2]}"
+    if kind == "LLVMScalarOrSameVectorWidth" and not code:
+        return f"{term}:{record['ElTy']['def']}"
     if kind == "LLVMScalarOrSameVectorWidth":
         element_type = next(t for t in records.of_class("LLVMType") if t["Sig"] == code[2:])
         return f"{term}:{type_term(records, element_type)}"
     return term
 
 
-def memory_attribute(names: set[str]) -> Iterator[str]:
+def memory_attributes(names: set[str]) -> list[str]:
     if "IntrNoMem" in names:
-        if "IntrHasSideEffects" not in names:
-            yield "memory(none)"
-        return
-    access = "read" if "IntrReadMem" in names else "write" if "IntrWriteMem" in names else None
-    places = [place for name in sorted(names) for place in MEMORY_LOCATIONS.get(name, [])]
-    if places:
-        yield f"memory({', '.join(place + ': ' + (access or 'readwrite') for place in places)})"
-    elif access:
-        yield f"memory({access})"
+        return [] if "IntrHasSideEffects" in names else ["readnone"]
+    return [word for name, word in MEMORY_ATTRIBUTES.items() if name in names]
 
 
 def function_attributes(records: Records, intrinsic: Record) -> str:
@@ -144,7 +153,7 @@ def function_attributes(records: Records, intrinsic: Record) -> str:
         names.discard("IntrWillReturn")
     words = [word for name, word in FUNCTION_ATTRIBUTES.items() if name in names]
     words += [] if "Throws" in names else ["nounwind"]
-    return " ".join([*sorted(words), *memory_attribute(names)])
+    return " ".join([*sorted(words), *memory_attributes(names)])
 
 
 def argument_comment(records: Records, info: Record) -> str:
@@ -183,14 +192,15 @@ def declared_classes(records: Records) -> Table:
     }
 
 
-def probed_classes(opt: Path, names: list[str]) -> Table:
+def probed_classes(opt: Path, names: list[str], release: int) -> Table:
     """Calls each intrinsic on a uniform and on a divergent value, with the verifier off."""
-    lines = [f"declare ptr @llvm.{name}(ptr)" for name in names]
-    lines.append("define void @probe(ptr inreg %uniform, ptr %divergent) {")
+    lines = [f"declare i7 @llvm.{name}(i7)" for name in names]
+    lines.append("define amdgpu_gs void @probe(i7 inreg %uniform, i7 %divergent) {")
     for value in ("uniform", "divergent"):
-        lines += [f"%{value}.{name} = call ptr @llvm.{name}(ptr %{value})" for name in names]
+        lines += [f"%{value}.{name} = call i7 @llvm.{name}(i7 %{value})" for name in names]
     lines.append("ret void }")
-    command = [str(opt), "-mtriple=amdgcn--", "-passes=print<uniformity>"]
+    analysis = "uniformity" if release >= FIRST_WITH_UNIFORMITY else "divergence"
+    command = [str(opt), "-mtriple=amdgcn--", f"-passes=print<{analysis}>"]
     command += ["-disable-verify", "-disable-output"]
     done = subprocess.run(
         command, input="\n".join(lines), capture_output=True, text=True, check=True
@@ -200,14 +210,14 @@ def probed_classes(opt: Path, names: list[str]) -> Table:
     return sources | {name: "u" for name in names if ("divergent", name) not in marked}
 
 
-def intrinsic_table(records: Records, llvm: Path) -> Table:
+def intrinsic_table(records: Records, llvm: Path, release: int) -> Table:
     intrinsics = {
         name_of(intrinsic): intrinsic
         for intrinsic in records.of_class("Intrinsic")
         if intrinsic["TargetPrefix"] in TARGETS
     }
     amdgpu_names = [name for name in intrinsics if name.startswith(("amdgcn.", "r600."))]
-    classes = declared_classes(records) or probed_classes(llvm / "bin/opt", amdgpu_names)
+    classes = declared_classes(records) or probed_classes(llvm / "bin/opt", amdgpu_names, release)
     table: Table = {}
     for name, intrinsic in intrinsics.items():
         shape = shape_of(records, intrinsic)
@@ -242,6 +252,16 @@ def difference(table: Table, base: Table) -> Table:
     return removed | {key: row for key, row in table.items() if base.get(key) != row}
 
 
+def neighbour(release: int) -> int:
+    return release + (1 if release < BASE_RELEASE else -1)
+
+
+def whole_table(release: int) -> Table:
+    own = read_table(DATA / f"intrinsics-{release}.tsv")
+    merged = own if release == BASE_RELEASE else whole_table(neighbour(release)) | own
+    return {key: row for key, row in merged.items() if row != REMOVED}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -251,11 +271,12 @@ def main() -> None:
     parser.add_argument("--tblgen", type=Path, help="default: bin/llvm-tblgen of the installation")
     arguments = parser.parse_args()
     llvm = arguments.llvm.resolve()
-    table = intrinsic_table(Records(arguments.tblgen or llvm / "bin/llvm-tblgen", llvm), llvm)
+    records = Records(arguments.tblgen or llvm / "bin/llvm-tblgen", llvm)
+    table = intrinsic_table(records, llvm, arguments.release)
     if arguments.release == BASE_RELEASE:
         write_table(DATA / "dwarf.tsv", dwarf_table(llvm))
     else:
-        table = difference(table, read_table(DATA / f"intrinsics-{BASE_RELEASE}.tsv"))
+        table = difference(table, whole_table(neighbour(arguments.release)))
     write_table(DATA / f"intrinsics-{arguments.release}.tsv", table)
 
 

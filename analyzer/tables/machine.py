@@ -1,11 +1,10 @@
 """Regenerates analyzer/data/mir from installed releases of LLVM.
 
-    machine.py LLVM_CONFIG... --source FOLDER [--newer-tests FOLDER]
+    machine.py PREFIX... --source FOLDER
 
-Name the `llvm-config` of releases 16, 21 and 22, with their headers and libLLVM; `c++` builds
+Name where each of releases 16 to 23 is installed, with its headers and libLLVM; `c++` builds
 machine_probe.cpp against each. The source is release 22's `llvm` folder, which alone has the names
-of operands. The tests are CodeGen/AMDGPU of a release that is not installed: they give the names
-of newer opcodes. docs/mir.md describes the tables.
+of operands. docs/mir.md describes the tables.
 """
 
 import argparse
@@ -21,11 +20,11 @@ HERE = Path(__file__).resolve().parent
 DATA = HERE.parent / "data" / "mir"
 
 # The order of the per-release columns. The first release is the one described in most detail.
-RELEASES = (22, 21, 16)
+RELEASES = (22, 23, 21, 20, 19, 18, 17, 16)
 # One processor for each column of operand classes: wave64, wave32, and both with aligned tuples.
 MODES = ("gfx900", "gfx1030", "gfx90a", "gfx1250")
 
-# The letters of analyzer/src/mir/tables/opcodes.rs.
+# The letters of analyzer/src/mir/model/tables/opcodes.rs.
 PROPERTIES = {
     "isPreISelOpcode": "g",
     "isTargetIndependent": "x",
@@ -62,7 +61,7 @@ TARGET_FLAGS = {
     "N": (61,),  # never uniform
 }
 # The flags that lay elsewhere in an older release.
-MOVED_FLAGS = {16: {"I": (20,), "T": (), "F": (22,)}}
+MOVED_FLAGS = {major: {"I": (20,), "T": (), "F": (22,)} for major in (16, 17)}
 # The room that the place of each root takes in the first row of the tree of names.
 ROOT_WIDTH = 6
 # The encodings that instruction selection emits.
@@ -116,20 +115,23 @@ def processors(llc: Path) -> list[str]:
     return re.findall(r"(?m)^  (gfx[0-9a-f]+) +- Select", listing.stderr)
 
 
-def probe(config: str) -> Release:
-    def setting(name: str) -> str:
-        return output(config, name).strip()
-
-    llc, libraries = Path(setting("--bindir")) / "llc", setting("--libdir")
+def probe(prefix: Path) -> Release:
+    settings = (prefix / "include/llvm/Config/llvm-config.h").read_text()
+    major = int(re.findall(r"LLVM_VERSION_MAJOR (\d+)", settings)[0])
+    llc, libraries = prefix / "bin/llc", prefix.resolve() / "lib"
+    known = processors(llc)
+    # No processor before gfx1250 has both a wave of 32 and aligned tuples.
+    modes = [mode if mode in known else MODES[1] for mode in MODES]
     records = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "probe"
-        flags = [*setting("--cxxflags").split(), f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
-        output("c++", "-w", HERE / "machine_probe.cpp", *flags, "-lLLVM", "-o", program)
-        for line in output(program, *MODES, "--", *processors(llc)).splitlines():
+        flags = ["-w", "-std=c++17", "-fno-rtti", f"-I{prefix}/include", f"-L{libraries}"]
+        flags += [f"-Wl,-rpath,{libraries}", f"-lLLVM-{major}"]
+        output("c++", HERE / "machine_probe.cpp", *flags, "-o", program)
+        for line in output(program, *modes, "--", *known).splitlines():
             kind, *fields = line.split()
             records[kind].append(fields)
-    return Release(int(setting("--version").split(".")[0]), llc, records)
+    return Release(major, llc, records)
 
 
 def write(name: str, rows: Iterable[str]) -> None:
@@ -268,15 +270,6 @@ def write_opcodes(releases: list[Release], source: Path) -> None:
     operands.write("operands")
 
 
-def write_newer_opcodes(tests: Path, known: Release) -> None:
-    instruction = r"(?m)(?:^ +|[])0-9a-z] = )(?:[a-z-]+ )*([A-Z][A-Z_]{3}\w*)(?: [-[%$0-9a-z]|$)"
-    names = set()
-    for test in tests.rglob("*.mir"):
-        names.update(re.findall(instruction, test.read_text(errors="replace")))
-    opcodes = {record[0] for record in known.records["opcode"]}
-    write("newer", sorted(name for name in names - opcodes if "_gfx" not in name))
-
-
 def tuple_span(name: str) -> Span | None:
     """Where `vgpr4_vgpr5` or `sgpr3_hi16` lies, or None for a register with a name of its own."""
     found = re.fullmatch(r"([vas]gpr|ttmp)(\d+)((?:_\1\d+)*)(_lo16|_hi16)?", name.lower())
@@ -355,7 +348,8 @@ def write_registers(release: Release, spans: dict[str, Span]) -> None:
 
 def write_classes(releases: list[Release], spans: dict[str, Span]) -> None:
     majors: dict[str, list[str]] = defaultdict(list)
-    facts: dict[str, str] = {}
+    allocating: dict[str, list[str]] = defaultdict(list)
+    facts: dict[str, tuple[str, str]] = {}
     numbers, indices = [], subregister_spans(releases[0])
     for release in releases:
         for name, number, bits, allocatable, parts, *members in release.records["class"]:
@@ -364,10 +358,15 @@ def write_classes(releases: list[Release], spans: dict[str, Span]) -> None:
                 continue
             numbers.append(f"{release.major}#{number} {name}")
             majors[name].append(str(release.major))
+            allocating[name] += [str(release.major)] * int(allocatable)
             members_text = runs(spans[member] for member in members if member in spans)
             parts_text = runs(indices[part] for part in parts.split(",") if part in indices)
-            facts.setdefault(name, f"{bits} {allocatable} {members_text}|{parts_text}")
-    write("classes", [*numbers, *(f"{n} {','.join(majors[n])} {facts[n]}" for n in facts)])
+            facts.setdefault(name, (bits, f"{members_text}|{parts_text}"))
+    rows = [
+        f"{name} {','.join(majors[name])} {bits} {','.join(allocating[name]) or '-'} {contents}"
+        for name, (bits, contents) in facts.items()
+    ]
+    write("classes", [*numbers, *rows])
 
 
 def write_masks(releases: list[Release], spans: dict[str, Span]) -> None:
@@ -384,11 +383,10 @@ def write_masks(releases: list[Release], spans: dict[str, Span]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Regenerates analyzer/data/mir.")
-    parser.add_argument("configs", nargs=len(RELEASES), metavar="LLVM_CONFIG")
+    parser.add_argument("prefixes", type=Path, nargs=len(RELEASES), metavar="PREFIX")
     parser.add_argument("--source", type=Path, metavar="FOLDER", required=True)
-    parser.add_argument("--newer-tests", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
-    found = {release.major: release for release in map(probe, arguments.configs)}
+    found = {release.major: release for release in map(probe, arguments.prefixes)}
     if set(found) != set(RELEASES):
         parser.error(f"expected releases {RELEASES}, found {tuple(found)}")
     releases = [found[major] for major in RELEASES]
@@ -397,8 +395,6 @@ def main() -> None:
     write_registers(releases[0], spans)
     write_classes(releases, spans)
     write_masks(releases, spans)
-    if arguments.newer_tests:
-        write_newer_opcodes(arguments.newer_tests, releases[0])
 
 
 if __name__ == "__main__":

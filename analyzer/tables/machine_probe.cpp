@@ -12,18 +12,24 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
+
+// Not from TargetSelect.h: the headers may be those of a build without this target.
+extern "C" void LLVMInitializeAMDGPUTargetInfo(), LLVMInitializeAMDGPUTarget(),
+    LLVMInitializeAMDGPUTargetMC();
 
 // An empty function for one processor. Everything made here lives until the process ends.
 static MachineFunction &emptyFunction(StringRef Processor) {
 #if LLVM_VERSION_MAJOR >= 21
   Triple Name("amdgcn--");
-  using Machine = TargetMachine;
 #else
   std::string Name = "amdgcn--";
+#endif
+#if LLVM_VERSION_MAJOR >= 20
+  using Machine = TargetMachine;
+#else
   using Machine = LLVMTargetMachine;
 #endif
   std::string Error;
@@ -35,7 +41,7 @@ static MachineFunction &emptyFunction(StringRef Processor) {
   auto *F = Function::Create(Signature, Function::ExternalLinkage, "f", M);
   MachineFunction &MF = (new MachineModuleInfo(TM))->getOrCreateMachineFunction(*F);
   // The MIR parser does this before it verifies, and older releases' operand classes depend on it.
-#if LLVM_VERSION_MAJOR >= 21
+#if LLVM_VERSION_MAJOR >= 19
   MF.getRegInfo().freezeReservedRegs();
 #else
   MF.getRegInfo().freezeReservedRegs(MF);
@@ -94,7 +100,8 @@ static void printRegisters(const TargetRegisterInfo *TRI) {
              << TRI->getSubRegIndexName(Part.getSubRegIndex());
     outs() << '\n';
   }
-  for (const TargetRegisterClass *Class : TRI->regclasses()) {
+  for (unsigned Number = 0; Number < TRI->getNumRegClasses(); ++Number) {
+    const auto *Class = TRI->getRegClass(Number);
     outs() << "class " << TRI->getRegClassName(Class) << ' ' << Class->getID() << ' '
            << uint64_t(TRI->getRegSizeInBits(*Class)) << ' ' << Class->isAllocatable();
     outs() << " ,";

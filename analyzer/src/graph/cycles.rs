@@ -1,5 +1,11 @@
 //! The forest of cycles, reducible or not, as LLVM's `ConvergenceAndUniformity` document defines it.
 //!
+//! ```text
+//!   e -> a <-> b      {a, b} is a cycle: each reaches the other. Both are entered from outside, so
+//!   |          ^      it is irreducible, and its header is the one that the search meets first.
+//!   +----------+      Its children are the cycles that remain once the header is taken out.
+//! ```
+//!
 //! The orders of entries, members and exits are LLVM's, since its output and its verdicts on
 //! irreducible cycles depend on them.
 
@@ -8,8 +14,8 @@ use std::ops::{Index, Range};
 use std::sync::atomic::AtomicBool;
 
 use super::{Block, Graph, Search};
-use crate::error::{Result, poll};
-use crate::id::{Id, IdVec, define_id};
+use crate::support::error::{Result, poll};
+use crate::support::id::{Id, IdVec, define_id};
 
 define_id! {
     /// A cycle. Children are numbered before their parent.
@@ -21,6 +27,8 @@ define_id! {
 pub(crate) enum MemberOrder {
     /// As a backward walk from the latches meets them.
     Discovery,
+    /// The same, and a block is listed as an entry even if the edge that enters is unreachable.
+    DiscoveryWithDeadEntries,
     /// Its own blocks in preorder, then its children from the last header to the first.
     Preorder,
 }
@@ -43,6 +51,8 @@ pub(crate) struct CycleData {
     pub exits: Vec<Block>,
     parts: Vec<Part>,
     places: Range<u32>,
+    /// A cycle further out, spaced as in a skew-binary number, for searches in logarithmic time.
+    jump: Cycle,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +81,7 @@ impl Cycles {
         let mut finder = Finder {
             graph,
             search,
+            counts_dead_edges: order == MemberOrder::DiscoveryWithDeadEntries,
             cycles: IdVec::default(),
             innermost: IdVec::filled(None, graph.len()),
             outer: IdVec::default(),
@@ -87,6 +98,7 @@ impl Cycles {
             forest.sort_in_preorder(search);
         }
         forest.lay_out();
+        forest.link_jumps();
         forest.find_exits(graph, cancel)?;
         Ok(forest)
     }
@@ -113,6 +125,25 @@ impl Cycles {
         std::iter::successors(self.innermost[block], |&cycle| self[cycle].parent)
     }
 
+    /// The outermost cycle around a block for which `holds`, which must then for all inside it.
+    pub fn outermost(&self, block: Block, holds: impl Fn(Cycle) -> bool) -> Option<Cycle> {
+        let mut cycle = self.innermost[block].filter(|&cycle| holds(cycle))?;
+        while let Some(parent) = self[cycle].parent.filter(|&parent| holds(parent)) {
+            cycle = if holds(self[cycle].jump) { self[cycle].jump } else { parent };
+        }
+        Some(cycle)
+    }
+
+    /// The outermost cycle that holds `block` but not `other`.
+    pub fn outermost_without(&self, block: Block, other: Block) -> Option<Cycle> {
+        self.outermost(block, |cycle| !self.contains(cycle, other))
+    }
+
+    /// The innermost cycle that holds both blocks.
+    pub fn common(&self, block: Block, other: Block) -> Option<Cycle> {
+        self.outermost_without(block, other).map_or(self.innermost[block], |it| self[it].parent)
+    }
+
     /// How many cycles hold a block.
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost[block].map_or(0, |cycle| self[cycle].depth)
@@ -124,13 +155,23 @@ impl Cycles {
         &self.layout[places.start as usize..places.end as usize]
     }
 
+    /// Where a block stands in an order in which each cycle's members are one run.
+    pub fn place(&self, block: Block) -> Option<u32> {
+        self.place[block]
+    }
+
+    pub fn places(&self, cycle: Cycle) -> Range<u32> {
+        self[cycle].places.clone()
+    }
+
     pub fn contains(&self, cycle: Cycle, block: Block) -> bool {
         self.place[block].is_some_and(|place| self[cycle].places.contains(&place))
     }
 
     /// The child of `level` (the function, if `None`) that holds a block of that level.
     pub fn child_holding(&self, level: Option<Cycle>, block: Block) -> Option<Cycle> {
-        self.around(block).take_while(|&cycle| Some(cycle) != level).last()
+        let depth = level.map_or(0, |level| self[level].depth);
+        self.outermost(block, |cycle| self[cycle].depth > depth)
     }
 
     fn sort_in_preorder(&mut self, search: &Search) {
@@ -174,6 +215,16 @@ impl Cycles {
         }
     }
 
+    fn link_jumps(&mut self) {
+        for cycle in self.ids().rev() {
+            let Some(parent) = self[cycle].parent else { continue };
+            let span = |from: Cycle| self[from].depth - self[self[from].jump].depth;
+            let next = self[parent].jump;
+            self.cycles[cycle].jump =
+                if span(parent) == span(next) { self[next].jump } else { parent };
+        }
+    }
+
     fn find_exits(&mut self, graph: &Graph, cancel: &AtomicBool) -> Result<()> {
         let mut listed_for = IdVec::<Block, Option<Cycle>>::filled(None, graph.len());
         for cycle in self.ids() {
@@ -202,6 +253,7 @@ impl Index<Cycle> for Cycles {
 struct Finder<'a> {
     graph: &'a Graph,
     search: &'a Search,
+    counts_dead_edges: bool,
     cycles: IdVec<Cycle, CycleData>,
     innermost: IdVec<Block, Option<Cycle>>,
     /// Some cycle around each, or itself: a union-find forest.
@@ -237,7 +289,8 @@ impl Finder<'_> {
             }
         }
         let exits = Vec::new();
-        self.cycles.push(CycleData { parent: None, depth: 0, entries, exits, parts, places: 0..0 });
+        let (places, jump) = (0..0, cycle);
+        self.cycles.push(CycleData { parent: None, depth: 0, entries, exits, parts, places, jump });
     }
 
     /// Stacks the predecessors below `header` in the search, and says whether there are others.
@@ -247,7 +300,7 @@ impl Finder<'_> {
             if self.search.is_in_subtree(header, from) {
                 self.stack.push(from);
             } else {
-                is_entry |= self.search.number(from).is_some();
+                is_entry |= self.counts_dead_edges || self.search.number(from).is_some();
             }
         }
         is_entry

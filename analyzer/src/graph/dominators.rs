@@ -3,7 +3,7 @@
 //! Semi-NCA is shorter, but quadratic on deeply nested branches.
 
 use super::{Block, Graph, Search};
-use crate::id::IdVec;
+use crate::support::id::IdVec;
 
 /// Which blocks lie on every path from the entry to another block.
 pub(crate) struct Dominators {

@@ -6,13 +6,15 @@ mod dominators;
 pub(crate) mod random;
 mod regions;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cycles::{Cycle, Cycles, MemberOrder};
 pub(crate) use dominators::Dominators;
 pub(crate) use regions::{TokenRole, misused_token};
 pub(crate) use search::Search;
 
-use crate::id::{Lists, define_id, ids};
+use crate::support::id::{Id, IdVec, Lists, define_id, ids};
 
 define_id! {
     /// A basic block, numbered in the order of the text. Block 0 is the entry.
@@ -48,5 +50,21 @@ impl Graph {
 
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + Clone + use<> {
         ids(0..self.len())
+    }
+
+    /// The reachable blocks, each after its successors unless the edge closes a cycle.
+    pub fn postorder(&self) -> Vec<Block> {
+        let (entry, mut order) = (Block::new(0), Vec::new());
+        let mut seen = IdVec::filled(false, self.len());
+        let mut path = vec![(entry, self.successors[entry].iter())];
+        while let Some((block, successors)) = path.last_mut() {
+            if let Some(&next) = successors.find(|&&it| !std::mem::replace(&mut seen[it], true)) {
+                path.push((next, self.successors[next].iter()));
+            } else {
+                order.push(*block);
+                path.pop();
+            }
+        }
+        order
     }
 }

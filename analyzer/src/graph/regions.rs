@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashSet;
 
 use super::{Block, Cycles, Graph, MemberOrder, Search};
-use crate::error::{Result, poll};
-use crate::id::{Id, IdVec};
+use crate::support::error::{Result, poll};
+use crate::support::id::{Id, IdVec};
 
 /// What an instruction does with convergence tokens.
 #[derive(Clone, Copy)]
@@ -39,27 +39,24 @@ pub(crate) fn misused_token(
     let mut region_of = vec![None; roles.len()];
     let mut open_on_entry = IdVec::filled(None, graph.len());
     let mut with_heart = FxHashSet::default();
-    for block in postorder(graph).into_iter().rev() {
+    for block in graph.postorder().into_iter().rev() {
         let mut open = open_on_entry[block].unwrap_or(0);
         for index in instructions_of(block) {
             poll(cancel)?;
             let (role, broken) = (roles[index], |rule| Ok(Some((index, rule))));
             if let Some(maker) = role.uses {
                 let Some(region) = region_of[maker] else {
-                    return broken("Convergence control token must dominate all its uses.");
+                    return broken("the token is not made on every path to here");
                 };
                 open = common_region(&regions, open, region);
                 if open != region {
-                    return broken("Convergence region is not well-nested.");
+                    return broken("the token's region was closed by a use of an outer one");
                 }
-                let lacks_token = |&cycle: &_| !cycles.contains(cycle, regions[region].home);
-                if let Some(entered) = cycles.around(block).take_while(lacks_token).last() {
+                if let Some(entered) = cycles.outermost_without(block, regions[region].home) {
                     if !(role.makes_one && with_heart.insert(entered)) {
-                        return broken(
-                            "Only one loop intrinsic in a cycle may use an outer token.",
-                        );
+                        return broken("in a cycle, only one heart may use a token from outside");
                     } else if cycles[entered].entries != [block] {
-                        return broken("Cycle heart must dominate all blocks in the cycle.");
+                        return broken("a heart must stand in its cycle's only entry");
                     }
                 }
             }
@@ -83,19 +80,4 @@ fn common_region(regions: &[Region], mut left: usize, mut right: usize) -> usize
         (left, right) = (left.min(right), regions[left.max(right)].outer);
     }
     left
-}
-
-fn postorder(graph: &Graph) -> Vec<Block> {
-    let (entry, mut order) = (Block::new(0), Vec::new());
-    let mut seen = IdVec::filled(false, graph.len());
-    let mut path = vec![(entry, graph.successors[entry].iter())];
-    while let Some((block, successors)) = path.last_mut() {
-        if let Some(&next) = successors.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
-            path.push((next, graph.successors[next].iter()));
-        } else {
-            order.push(*block);
-            path.pop();
-        }
-    }
-    order
 }

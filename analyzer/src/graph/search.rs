@@ -1,7 +1,7 @@
 //! The depth-first search that dominators and cycles are both built on.
 
 use super::{Block, Graph};
-use crate::id::IdVec;
+use crate::support::id::IdVec;
 
 /// A depth-first spanning tree from the entry.
 ///

@@ -2,27 +2,21 @@
 //!
 //! A file is a series of YAML documents: an optional IR module, then one for each function.
 
-mod function;
-mod hardware;
-mod inline_asm;
-mod lexer;
 mod lower;
-mod parse;
+mod model;
 mod print;
-mod schema;
-mod tables;
-mod types;
+mod read;
 mod verify;
-mod yaml;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::{Fault, Result};
 use crate::frontend::{Context, Lowered, Program};
+use crate::gpu::Architecture;
 use crate::ir;
-use crate::target::Architecture;
-use function::Function;
-use yaml::{Reader, Shape, Value};
+use crate::support::error::{Fault, Result};
+use model::document::{Shape, Value};
+use model::function::Function;
+use read::yaml::{self, Reader};
 
 struct MachineModule<'a> {
     module: ir::Module,
@@ -38,7 +32,7 @@ pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl P
     let mut next = reader.next_document()?;
     let embedded = next.take_if(|document| Value::root(document).shape() == Shape::Block);
     let text = embedded.as_deref().map(Value::root).unwrap_or_default();
-    let mut module = ir::Module::read(text.text(), context)
+    let mut module = ir::read_embedded(text.text(), context)
         .map_err(|fault| fault.map_offset(|offset| text.offset() + offset))?;
     if module.triple().architecture != Architecture::Amdgcn {
         let message = "only AMDGPU's machine IR can be read: name an amdgcn triple";
@@ -51,7 +45,7 @@ pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl P
     let (mut functions, mut described) = (Vec::new(), FxHashSet::default());
     while let Some(document) = next {
         let header = Value::root(&document);
-        schema::check(header, context.dialect)?;
+        read::keys::check(header, context.dialect)?;
         let name = header.get("name");
         let global = counterpart(name, &mut module, embedded.is_some(), context)?;
         if !described.insert(global) {
@@ -59,7 +53,7 @@ pub(crate) fn parse<'a>(source: &'a [u8], context: Context<'a>) -> Result<impl P
                 format!("redefinition of machine function '{}'", name.text().escape_ascii());
             return Err(Fault::invalid(name.offset(), message));
         }
-        let function = parse::function(source, document, &mut module, global, context)?;
+        let function = read::function(source, document, &mut module, global, context)?;
         verify::verify(&function, &module, context)?;
         functions.push(function);
         next = reader.next_document()?;
@@ -90,7 +84,7 @@ fn in_order_of_module<'a>(
             Some(function) => functions.push(function),
             None => {
                 let document = Reader::new(UNDESCRIBED_FUNCTION, context.cancel).next_document()?;
-                functions.push(parse::function(
+                functions.push(read::function(
                     b"",
                     document.unwrap_or_default(),
                     module,
@@ -117,7 +111,7 @@ fn counterpart(
             let message = format!("function '{name_text}' isn't defined in the provided LLVM IR");
             Err(Fault::invalid(name.offset(), message))
         }
-        _ => Ok(module.add_stub_function(name.text(), context)),
+        _ => Ok(ir::add_stub_function(module, name.text(), context)),
     }
 }
 
@@ -135,6 +129,6 @@ impl Program for MachineModule<'_> {
     }
 
     fn write_reading_notes(&self, out: &mut Vec<u8>) {
-        self.module.write_notes(out);
+        out.extend_from_slice(self.module.notes().as_bytes());
     }
 }

@@ -3,73 +3,21 @@
 use super::inline_asm::has_scalar_outputs;
 use super::known_bits::trailing_zeros;
 use super::{Rules, Subject};
-use crate::changes;
 use crate::frontend::Context;
-use crate::ir::attribute::Kind;
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{Detail, Instruction, Opcode, Operand};
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::metadata::Metadata;
-use crate::ir::module::{Global, Module};
-use crate::ir::text::parse_number;
-use crate::ir::types::Type;
+use crate::gpu::Subtarget;
+use crate::ir::model::attribute::Kind;
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::{Detail, Instruction, Opcode, Operand};
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::metadata::Metadata;
+use crate::ir::model::types::Type;
+use crate::releases::changes;
 use crate::ssa::Seed;
-use crate::target::Subtarget;
 
 const FLAT: u32 = 0;
 const PRIVATE: u32 = 5;
 /// Memory that is kept in vector registers.
 const REGISTERS: u32 = 13;
-
-impl Module {
-    pub fn subtarget(&self, function: Global, context: Context<'_>) -> Subtarget {
-        let attribute = |key| self.string_attribute(function, key).unwrap_or_default();
-        Subtarget::new(
-            self.triple,
-            attribute("target-cpu"),
-            attribute("target-features"),
-            context.target,
-            context.dialect,
-        )
-    }
-
-    /// Whether a work-group of this function has a single work-item.
-    pub fn runs_in_one_lane(&self, function: Global, _context: Context<'_>) -> bool {
-        if let Some(sizes) = self.required_sizes(function) {
-            return sizes == [1; 3];
-        }
-        self.flat_size_bounds(function) == Some(Some((1, 1)))
-    }
-
-    /// Whether LLVM gives up on the function, because it needs the bounds and cannot read them.
-    pub(super) fn has_malformed_size_bounds(&self, function: Global) -> bool {
-        self.required_sizes(function).is_none() && self.flat_size_bounds(function) == Some(None)
-    }
-
-    /// `None` without the attribute, and `Some(None)` if it is malformed.
-    pub(crate) fn flat_size_bounds(&self, function: Global) -> Option<Option<(u64, u64)>> {
-        let text = self.string_attribute(function, "amdgpu-flat-work-group-size")?;
-        let bound = |text: &[u8]| {
-            match text.trim_ascii() {
-                [b'0', b'x', digits @ ..] => {
-                    u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-                }
-                digits => parse_number(digits),
-            }
-            .map(u64::from)
-        };
-        Some(
-            memchr::memchr(b',', text)
-                .and_then(|comma| bound(&text[..comma]).zip(bound(&text[comma + 1..]))),
-        )
-    }
-
-    fn required_sizes(&self, function: Global) -> Option<[u64; 3]> {
-        let node = self.attached(&self.globals[function].attachments, "reqd_work_group_size")?;
-        let &[x, y, z] = self.nodes.operands_of(node) else { return None };
-        Some([self.metadata_number(x)?, self.metadata_number(y)?, self.metadata_number(z)?])
-    }
-}
 
 pub struct Amdgpu<'a> {
     subject: Subject<'a>,
@@ -85,7 +33,11 @@ impl Rules for Amdgpu<'_> {
             module.attributes.parameter_has(module.globals[function].attributes, index, kind)
         };
         let is_graphics = convention.is_shader() || convention == Convention::AMDGPU_GFX;
-        if convention.is_amdgpu_kernel() || has(Kind::InReg) || is_graphics && has(Kind::ByVal) {
+        let may_be_scalar = is_graphics || module.dialect.has(changes::INREG_IS_ALWAYS_SCALAR);
+        if convention.is_amdgpu_kernel()
+            || may_be_scalar && has(Kind::InReg)
+            || is_graphics && has(Kind::ByVal)
+        {
             return Seed::FromOperands;
         }
         Seed::Source("it is an argument in a vector register")
@@ -118,23 +70,14 @@ impl Rules for Amdgpu<'_> {
                 self.cast(instruction, subject.body.operands_of(instruction)[0])
             }
             Opcode::ExtractValue => self.extracted(instruction).unwrap_or(Seed::FromOperands),
-            Opcode::LShr | Opcode::AShr | Opcode::And => {
-                match self.dropped_lane_bits(instruction) {
-                    // LLVM calls the result uniform even if the mask is not.
-                    Some((_, Operand::Local(_))) if self.is_sound() => Seed::FromOperands,
-                    Some(_) => Seed::AlwaysUniform(
-                        "it drops the bits of the work-item id that differ within a wave",
-                    ),
-                    None => Seed::FromOperands,
-                }
-            }
+            Opcode::LShr | Opcode::AShr | Opcode::And => match self.drops_lane_bits(instruction) {
+                Some(true) => Seed::AlwaysUniform(
+                    "it drops the bits of the work-item id that differ within a wave",
+                ),
+                _ => Seed::FromOperands,
+            },
             _ => Seed::FromOperands,
         }
-    }
-
-    fn masked_operand(&self, instruction: &Instruction) -> Option<Operand> {
-        let applies = instruction.opcode == Opcode::And && self.is_sound();
-        applies.then(|| self.dropped_lane_bits(instruction))?.map(|(id, _)| id)
     }
 }
 
@@ -144,7 +87,8 @@ impl<'a> Amdgpu<'a> {
         Self {
             subject,
             subtarget: module.subtarget(function, context),
-            required_sizes: module.required_sizes(function),
+            // Sound rules have their own account of thread ids, which allows for a narrower last group.
+            required_sizes: module.required_sizes(function).filter(|_| !module.dialect.sound),
         }
     }
 
@@ -173,7 +117,9 @@ impl<'a> Amdgpu<'a> {
         let arguments = body.arguments_of(call);
         let seed = intrinsic.amdgpu_seed(module.dialect);
         match intrinsic.name() {
-            "read_register" => self.register(call, arguments[0]),
+            "read_register" if module.dialect.has(changes::VECTOR_REGISTER_READS_DIVERGE) => {
+                self.register(call, arguments[0])
+            }
             "read_volatile_register" if self.is_sound() => self.register(call, arguments[0]),
             "amdgcn.addrspacecast.nonnull" => self.cast(call, arguments[0]),
             "amdgcn.workitem.id.y" if self.is_same_across_wave(1) => Seed::FromOperands,
@@ -268,24 +214,26 @@ impl<'a> Amdgpu<'a> {
         })
     }
 
-    /// The x id and the other operand, if a shift or a mask leaves none of the id's lane bits.
-    fn dropped_lane_bits(&self, instruction: &Instruction) -> Option<(Operand, Operand)> {
+    /// Whether a shift or a mask of the x id leaves none of its lane bits.
+    fn drops_lane_bits(&self, instruction: &Instruction) -> Option<bool> {
         let Subject { module, body, .. } = self.subject;
-        let [x, y, z] = self.required_sizes?;
+        let [x, y, z] = self
+            .required_sizes
+            .filter(|_| module.dialect.has(changes::DROPPED_LANE_BITS_ARE_UNIFORM))?;
         let is_aligned = y <= 1 && z <= 1 || x.is_power_of_two() && self.has_shape_rules();
         let is_id = |it| {
             body.producer_of(it).and_then(|it| module.called_intrinsic(it, body))
                 == Some("amdgcn.workitem.id.x")
         };
-        let (id, other) = match *body.operands_of(instruction) {
-            [id, other] if is_id(id) => (id, other),
-            [other, id] if instruction.opcode == Opcode::And && is_id(id) => (id, other),
+        let other = match *body.operands_of(instruction) {
+            [id, other] if is_id(id) => other,
+            [other, id] if instruction.opcode == Opcode::And && is_id(id) => other,
             _ => return None,
         };
         let dropped = match instruction.opcode {
             Opcode::And => trailing_zeros(module, body, other).into(),
             _ => module.unsigned(other.constant()?)?,
         };
-        (is_aligned && dropped >= self.subtarget.wave_size.ilog2().into()).then_some((id, other))
+        Some(is_aligned && dropped >= self.subtarget.wave_size.ilog2().into())
     }
 }

@@ -1,7 +1,7 @@
 //! What an intrinsic's name alone says about it on AMDGPU, in IR and in MIR.
 
-use crate::ir::intrinsic::{Class, Intrinsic};
-use crate::release::Dialect;
+use crate::ir::model::intrinsic::{Class, Intrinsic};
+use crate::releases::Dialect;
 use crate::ssa::{Rule, Seed};
 
 /// Why an intrinsic is a source, by a part of its name. The first match counts.

@@ -1,11 +1,12 @@
 //! Whether the outputs of AMDGPU inline assembly are in scalar registers.
 
-use crate::ir::constraints::{Constraint, Role};
-use crate::ir::float::FloatKind;
-use crate::ir::module::Module;
-use crate::ir::text::parse_number;
-use crate::ir::types::{Type, TypeData};
-use crate::target::Processor;
+use crate::gpu::Processor;
+use crate::ir::model::constraints::{Constraint, Role};
+use crate::ir::model::float::FloatKind;
+use crate::ir::model::module::Module;
+use crate::ir::model::types::{Type, TypeData};
+use crate::releases::changes;
+use crate::support::digits::parse_number;
 
 const SCALAR_REGISTERS: u64 = 106;
 const FIRST_WITH_16_BIT_INSTRUCTIONS: u8 = 8;
@@ -48,6 +49,7 @@ pub fn has_scalar_outputs(
 fn is_scalar(module: &Module, processor: Processor, output: Constraint<'_>, ty: Type) -> bool {
     let bits = module.extent(ty).map_or(0, |extent| extent.bits);
     let is_scalar_code = |code: &[u8]| match code {
+        b"s" | b"r" if ty == Type::I1 => module.dialect.has(changes::BOOLEAN_ASM_IS_SCALAR),
         b"s" | b"r" => fits_scalar_class(module, processor, ty, bits),
         [b'{', name @ .., b'}'] => {
             is_scalar_register(&name.to_ascii_lowercase(), bits, module.types.vector(ty).is_some())

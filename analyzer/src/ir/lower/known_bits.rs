@@ -1,8 +1,8 @@
 //! How many of an integer's low bits are certainly zero.
 
-use crate::ir::body::Body;
-use crate::ir::instruction::{Opcode, Operand};
-use crate::ir::module::Module;
+use crate::ir::model::body::Body;
+use crate::ir::model::instruction::{Opcode, Operand};
+use crate::ir::model::module::Module;
 
 /// LLVM looks no further than this through the operands of operands.
 const MAX_DEPTH: u32 = 6;

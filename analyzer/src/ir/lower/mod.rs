@@ -6,31 +6,29 @@ mod amdgpu;
 mod amdgpu_intrinsics;
 mod inline_asm;
 mod known_bits;
+mod meaning;
 mod nvptx;
 mod syntax;
 
-use super::attribute::Kind;
-use super::body::{Body, Definition};
-use super::instruction::{Instruction, Opcode, Operand};
-use super::intrinsic::Intrinsic;
-use super::module::{Global, Module};
-use crate::changes;
-use crate::error::{Fault, Result, poll};
+pub use meaning::Overview;
+
+use super::model::attribute::Kind;
+use super::model::body::{Body, Definition};
+use super::model::instruction::{Instruction, Opcode, Operand};
+use super::model::intrinsic::Intrinsic;
+use super::model::module::{Global, Module};
 use crate::frontend::{Context, Lowered};
-use crate::id::Id;
+use crate::gpu::Architecture;
+use crate::releases::changes;
 use crate::ssa::{Builder, Form, InstKind, Seed, Value};
-use crate::target::Architecture;
+use crate::support::error::{Fault, Result, poll};
+use crate::support::id::Id;
 
 /// What a target knows about the values of one function.
 trait Rules {
     fn argument(&self, index: usize) -> Seed;
 
     fn instruction(&self, instruction: &Instruction) -> Seed;
-
-    /// An operand whose divergence cannot reach the result.
-    fn masked_operand(&self, _instruction: &Instruction) -> Option<Operand> {
-        None
-    }
 }
 
 /// A target on which lanes cannot differ.
@@ -54,13 +52,19 @@ struct Subject<'a> {
     body: &'a Body,
 }
 
+/// Sound rules, and only those, are given an `overview`.
 pub fn lower<'a>(
     module: &'a Module,
     function: Global,
+    overview: Option<&Overview>,
     context: Context<'_>,
 ) -> Result<Lowered<'a>> {
     let body = module.globals[function].body.as_deref().expect("only definitions are lowered");
     let subject = Subject { module, function, body };
+    let lower = |rules: &dyn Rules, can_diverge| match overview {
+        Some(overview) => meaning::lower(subject, rules, can_diverge, overview, context),
+        None => subject.lower(rules, can_diverge, context),
+    };
     match module.triple.architecture {
         Architecture::Amdgcn if module.has_malformed_size_bounds(function) => {
             let message = "can't parse the integer attribute amdgpu-flat-work-group-size";
@@ -69,12 +73,12 @@ pub fn lower<'a>(
         Architecture::Amdgcn => {
             let can_diverge =
                 !(context.honours_single_lane && module.runs_in_one_lane(function, context));
-            subject.lower(&amdgpu::Amdgpu::new(subject, context), can_diverge, context)
+            lower(&amdgpu::Amdgpu::new(subject, context), can_diverge)
         }
-        Architecture::Nvptx32 | Architecture::Nvptx64 => {
-            subject.lower(&nvptx::Nvptx(subject), true, context)
-        }
-        Architecture::R600 | Architecture::Other => subject.lower(&NoLanes, false, context),
+        Architecture::Nvptx32 | Architecture::Nvptx64 => lower(&nvptx::Nvptx(subject), true),
+        // Its calls are all to the library, and the rest is as on NVPTX.
+        Architecture::Spir if overview.is_some() => lower(&nvptx::Nvptx(subject), true),
+        Architecture::R600 | Architecture::Spir | Architecture::Other => lower(&NoLanes, false),
     }
 }
 
@@ -87,7 +91,6 @@ impl<'a> Subject<'a> {
     ) -> Result<Lowered<'a>> {
         let body = self.body;
         let mut builder = Builder::new(Form::Ir, body.argument_count + body.instructions.len());
-        let mut warnings = Vec::new();
         for index in 0..body.argument_count {
             builder.add_argument(Value::new(index), rules.argument(index));
         }
@@ -95,27 +98,22 @@ impl<'a> Subject<'a> {
             poll(context.cancel)?;
             for index in body.blocks[block].instructions.range() {
                 let instruction = &body.instructions[index];
-                let masked = rules.masked_operand(instruction);
-                let operands =
-                    body.operands_of(instruction).iter().filter(|&&it| Some(it) != masked);
+                let operands = body.operands_of(instruction).iter();
                 let uses = operands.filter_map(|&operand| self.value_of(operand));
-                let (kind, seed) = (self.kind_of(instruction), self.seed_of(instruction, rules));
-                let inst =
-                    builder.add_inst(kind, seed, [Value::new(body.argument_count + index)], uses);
-                if let Some(name) = self.unknown_intrinsic(instruction).filter(|_| can_diverge) {
-                    warnings.push((
-                        inst,
-                        format!(
-                            "unknown intrinsic '{}' is taken as divergent",
-                            name.escape_ascii()
-                        ),
-                    ));
-                }
+                let (kind, seed) =
+                    (self.kind_of(instruction, context), self.seed_of(instruction, rules));
+                builder.add_inst(kind, seed, [Value::new(body.argument_count + index)], uses);
             }
             builder.end_block(body.successors_of(block));
         }
-        let syntax = Box::new(syntax::FunctionSyntax::new(self));
-        Ok(Lowered { function: builder.finish(), syntax, can_diverge, warnings })
+        let syntax = Box::new(syntax::FunctionSyntax::new(self, Vec::new()));
+        Ok(Lowered {
+            function: builder.finish(),
+            code: None,
+            syntax,
+            can_diverge,
+            warnings: Vec::new(),
+        })
     }
 
     #[inline]
@@ -130,12 +128,12 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn kind_of(self, instruction: &Instruction) -> InstKind {
+    fn kind_of(self, instruction: &Instruction, context: Context<'_>) -> InstKind {
         let is_undefined = |operand: &Operand| {
             operand.constant().is_some_and(|it| self.module.constants.has_undefined_part(it))
         };
         match instruction.opcode {
-            Opcode::Phi => self.phi_kind(instruction),
+            Opcode::Phi => self.phi_kind(instruction, context.joins_ignore_undef),
             opcode if opcode.is_terminator() => InstKind::Terminator,
             opcode
                 if opcode.is_pure()
@@ -147,9 +145,11 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn phi_kind(self, instruction: &Instruction) -> InstKind {
+    fn phi_kind(self, instruction: &Instruction, ignores_undef: bool) -> InstKind {
         let counts = |input: &&Operand| match **input {
-            Operand::Constant(constant) => !self.module.constants.is_undefined(constant),
+            Operand::Constant(constant) => {
+                !(ignores_undef && self.module.constants.is_undefined(constant))
+            }
             other => other.local() != instruction.result,
         };
         let mut inputs = self.body.operands_of(instruction).iter().step_by(2).filter(counts);
@@ -159,8 +159,8 @@ impl<'a> Subject<'a> {
 
     fn seed_of(self, instruction: &Instruction, rules: &dyn Rules) -> Seed {
         let dialect = self.module.dialect;
-        if self.unknown_intrinsic(instruction).is_some() {
-            return Seed::Source("the intrinsic is unknown or retired");
+        if dialect.sound && self.warning(instruction).is_some() {
+            return Seed::Source("the intrinsic is unknown, retired or another target's");
         }
         if dialect.sound
             && let Some(rule) = self.reads_thread_state(instruction)
@@ -186,16 +186,26 @@ impl<'a> Subject<'a> {
         self.module.callee(instruction, self.body)?.intrinsic
     }
 
-    /// The callee's name, if sound rules must treat it as an intrinsic that they know nothing of.
-    fn unknown_intrinsic(self, instruction: &Instruction) -> Option<&'a [u8]> {
-        let callee = self
-            .module
-            .dialect
-            .sound
-            .then(|| self.module.called_global(instruction, self.body))??;
-        let data = &self.module.globals[callee];
-        (data.has_reserved_name && data.intrinsic.is_none())
-            .then(|| self.module.global_name(callee))
+    /// What to tell the user, if sound rules know nothing of an intrinsic that is called.
+    fn warning(self, instruction: &Instruction) -> Option<String> {
+        let callee = self.module.called_global(instruction, self.body)?;
+        let (data, name) = (&self.module.globals[callee], self.module.global_name(callee));
+        let is_at_home = match (
+            data.intrinsic.and_then(|it| it.name().split_once('.')),
+            self.module.triple.architecture,
+        ) {
+            (Some(("amdgcn" | "r600", _)), architecture) => architecture == Architecture::Amdgcn,
+            (Some(("nvvm", _)), architecture) => {
+                matches!(architecture, Architecture::Nvptx32 | Architecture::Nvptx64)
+            }
+            (name, _) => !matches!(name, Some(("spv", _))),
+        };
+        let kind = match data.intrinsic {
+            None if data.has_reserved_name => "unknown",
+            _ if !is_at_home => "another target's",
+            _ => return None,
+        };
+        Some(format!("{kind} intrinsic '{}' is taken as divergent", name.escape_ascii()))
     }
 
     /// What LLVM takes to follow its operands on every target, though each thread has its own.

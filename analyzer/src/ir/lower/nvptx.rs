@@ -1,23 +1,18 @@
 //! NVPTX's rules for IR.
 
 use super::{Rules, Subject};
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{Detail, Instruction, Opcode};
-use crate::ir::intrinsic::Intrinsic;
+use crate::ir::model::instruction::{Detail, Instruction, Opcode};
+use crate::ir::model::intrinsic::Intrinsic;
 use crate::ssa::Seed;
 
 const GENERIC: u32 = 0;
 const LOCAL: u32 = 5;
-const PARAMETERS: u32 = 101;
-
-/// Special registers that are the same throughout a block of threads.
-const BLOCK_REGISTERS: [&str; 4] = ["ctaid.", "nctaid.", "ntid.", "warpsize"];
 
 pub struct Nvptx<'a>(pub(super) Subject<'a>);
 
 impl Nvptx<'_> {
     fn is_kernel(&self) -> bool {
-        self.0.module.convention(self.0.function) == Convention::PTX_KERNEL
+        self.0.module.is_kernel(self.0.function)
     }
 }
 
@@ -39,16 +34,13 @@ impl Rules for Nvptx<'_> {
                 Some(GENERIC) => {
                     Seed::Source("it loads through a generic pointer, which may be local")
                 }
-                Some(PARAMETERS) if is_sound && !self.is_kernel() => {
-                    Seed::Source("it loads the thread's own parameter, which LLVM overlooks")
-                }
                 _ => Seed::FromOperands,
             },
             (_, Detail::Access(access)) if access.ordering.is_some() => {
                 Seed::Source("it is atomic, so threads take turns")
             }
             (Opcode::Call, _) => match self.0.intrinsic(instruction) {
-                Some(intrinsic) if is_sound && ignores_thread(intrinsic) => Seed::FromOperands,
+                Some(intrinsic) if is_sound && is_generic(intrinsic) => Seed::FromOperands,
                 Some(intrinsic) if intrinsic.name().contains("sreg.tid") => {
                     Seed::Source("it reads the thread id")
                 }
@@ -60,18 +52,9 @@ impl Rules for Nvptx<'_> {
     }
 }
 
-/// Whether an intrinsic is plain arithmetic, or describes the launch. LLVM takes neither as such.
-fn ignores_thread(intrinsic: Intrinsic) -> bool {
-    let name = intrinsic.name();
-    match name.strip_prefix("nvvm.read.ptx.sreg.") {
-        Some(register) => BLOCK_REGISTERS.iter().any(|prefix| register.starts_with(prefix)),
-        None => {
-            let is_of_target =
-                ["nvvm.", "amdgcn.", "r600.", "spv."].iter().any(|it| name.starts_with(it));
-            !is_of_target
-                && intrinsic.is_speculatable()
-                && !intrinsic.accesses_memory()
-                && !intrinsic.is_convergent()
-        }
-    }
+/// Whether an intrinsic is plain arithmetic. LLVM takes none as such here.
+fn is_generic(intrinsic: Intrinsic) -> bool {
+    !intrinsic.name().starts_with("nvvm.")
+        && intrinsic.is_speculatable()
+        && !intrinsic.accesses_memory()
 }

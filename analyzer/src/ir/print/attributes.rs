@@ -1,11 +1,11 @@
 //! Attributes.
 
 use super::Printer;
-use crate::changes;
-use crate::ir::attribute::{
+use crate::ir::model::attribute::{
     Access, Attribute, AttributeSet, Effects, FLOAT_CLASSES, Kind, LOCATIONS, Payload, write_mask,
 };
-use crate::ir::text::Symbol;
+use crate::ir::model::text::Symbol;
+use crate::releases::changes;
 
 impl Printer<'_> {
     /// Each attribute, with a space before it.
@@ -72,7 +72,7 @@ impl Printer<'_> {
         let mut locations: Vec<_> = LOCATIONS.into_iter().zip(effects.locations).collect();
         if let [.., first, second] = &mut locations[..]
             && first.1 == second.1
-            && self.module.dialect.has(changes::SYNTAX_OF_23)
+            && self.module.dialect.has(changes::GROUPED_TARGET_MEMORY)
         {
             first.0 = b"target_mem";
             locations.pop();

@@ -1,15 +1,15 @@
 //! Instructions and debug records.
 
 use super::Printer;
-use crate::ir::attribute::{FLOAT_CLASSES, write_mask};
-use crate::ir::body::Body;
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{
+use crate::ir::model::attribute::{FLOAT_CLASSES, write_mask};
+use crate::ir::model::body::Body;
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::{
     Call, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Record, Tail,
 };
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::metadata::{Metadata, NodeKind};
-use crate::ir::types::{Type, TypeData};
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::metadata::{Metadata, NodeKind};
+use crate::ir::model::types::{Type, TypeData};
 
 /// What continues an instruction on its next line.
 const NEXT_LINE: &str = "\n          ";

@@ -1,11 +1,11 @@
 //! Metadata.
 
 use super::Printer;
-use crate::ir::MAX_NESTING;
-use crate::ir::debug_schema::{Field, Schema, Syntax};
-use crate::ir::instruction::Operand;
-use crate::ir::metadata::{Attachment, Metadata, Node, NodeKind};
-use crate::ir::text::{Symbol, write_byte_escape};
+use crate::ir::model::MAX_NESTING;
+use crate::ir::model::debug_schema::{Field, Schema, Syntax};
+use crate::ir::model::instruction::Operand;
+use crate::ir::model::metadata::{Attachment, Metadata, Node, NodeKind};
+use crate::ir::model::text::{Symbol, write_byte_escape};
 
 impl Printer<'_> {
     pub(super) fn metadata(&mut self, metadata: Metadata) -> &mut Self {

@@ -1,19 +1,24 @@
 //! LLVM's canonical text, for single instructions and for whole modules.
+//!
+//! It relies on a verified module, and matches `opt -S` of the module's release byte for byte.
 
 mod attributes;
+mod fragments;
 mod instructions;
 mod metadata;
 mod module;
-mod numbering;
 mod values;
 
-pub use numbering::{LocalNumbering, Numbering};
+pub use fragments::{write_constant, write_debug_place, write_global, write_metadata};
+pub use module::write_module;
 
-use super::body::Body;
-use super::keyword::Keyword;
-use super::module::Module;
-use super::text::{Symbol, to_string, write_number, write_quoted};
-use super::types::Type;
+use super::model::body::Body;
+use super::model::keyword::Keyword;
+use super::model::module::Module;
+use super::model::numbering::LocalNumbering;
+use super::model::text::{Symbol, to_string, write_quoted};
+use super::model::types::Type;
+use crate::support::digits::write_number;
 
 /// Appends text to a buffer.
 pub struct Printer<'a> {
@@ -78,7 +83,7 @@ impl<'a> Printer<'a> {
     }
 
     fn number(&mut self, number: impl Into<u64>) -> &mut Self {
-        write_number(number.into(), self.out);
+        write_number(number, self.out);
         self
     }
 
@@ -105,11 +110,9 @@ impl<'a> Printer<'a> {
     }
 }
 
-impl Module {
-    /// A type as a message shows it.
-    pub(super) fn type_name(&self, ty: Type) -> String {
-        to_string(|out| {
-            Printer { is_for_message: true, ..Printer::new(self, out) }.ty(ty);
-        })
-    }
+/// A type as a message shows it.
+pub fn type_name(module: &Module, ty: Type) -> String {
+    to_string(|out| {
+        Printer { is_for_message: true, ..Printer::new(module, out) }.ty(ty);
+    })
 }

@@ -5,48 +5,45 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashSet;
 
 use super::Printer;
-use crate::changes;
-use crate::error::{ErrorKind, Fault, Result, poll};
 use crate::graph::{Block, Graph};
-use crate::id::Id;
-use crate::ir::attribute::Attribute;
-use crate::ir::body::Body;
-use crate::ir::constant::ConstData;
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::module::{Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module};
-use crate::ir::text::{Spelling, write_name, write_number, write_quoted};
+use crate::ir::model::attribute::Attribute;
+use crate::ir::model::body::Body;
+use crate::ir::model::constant::ConstData;
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::module::{
+    Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module,
+};
+use crate::ir::model::text::{Spelling, write_name, write_quoted};
+use crate::releases::changes;
+use crate::support::digits::write_number;
+use crate::support::error::{ErrorKind, Fault, Result, poll};
+use crate::support::id::Id;
 
 /// Where the comment that lists a block's predecessors starts.
 const PREDECESSORS_COLUMN: usize = 50;
 
-impl Module {
-    /// Writes the module as `opt -S` does.
-    pub(in crate::ir) fn write_cancellable(
-        &self,
-        out: &mut Vec<u8>,
-        cancel: &AtomicBool,
-    ) -> Result<()> {
-        let Some(layout) = &self.header.layout else {
-            let message = "cannot print a module for this triple without its `target datalayout`";
-            return Err(Fault::new(ErrorKind::Unsupported, None, message));
-        };
-        let mut printer =
-            Printer { numbering: Some(self.all_functions()), ..Printer::new(self, out) };
-        printer.header(layout);
-        printer.structure_definitions();
-        printer.comdats();
-        let [variables, aliases, ifuncs, functions] = self.globals_by_kind();
-        for globals in [variables, aliases, ifuncs] {
-            printer.section(globals, Printer::data_definition);
-        }
-        for function in functions {
-            poll(cancel)?;
-            printer.put("\n").function(function);
-        }
-        printer.attribute_groups();
-        printer.metadata_definitions();
-        Ok(())
+/// Writes the module as `opt -S` does.
+pub fn write_module(module: &Module, out: &mut Vec<u8>, cancel: &AtomicBool) -> Result<()> {
+    let Some(layout) = &module.header.layout else {
+        let message = "cannot print a module for this triple without its `target datalayout`";
+        return Err(Fault::new(ErrorKind::Unsupported, None, message));
+    };
+    let mut printer =
+        Printer { numbering: Some(module.all_functions()), ..Printer::new(module, out) };
+    printer.header(layout);
+    printer.structure_definitions();
+    printer.comdats();
+    let [variables, aliases, ifuncs, functions] = module.globals_by_kind();
+    for globals in [variables, aliases, ifuncs] {
+        printer.section(globals, Printer::data_definition);
     }
+    for function in functions {
+        poll(cancel)?;
+        printer.put("\n").function(function);
+    }
+    printer.attribute_groups();
+    printer.metadata_definitions();
+    Ok(())
 }
 
 impl Printer<'_> {
@@ -205,6 +202,7 @@ impl Printer<'_> {
                 .put("\n");
         }
         let is_unknown = data.has_reserved_name
+            && module.dialect.has(changes::COMMENTS_ON_UNKNOWN_INTRINSICS)
             && data.intrinsic.is_none()
             && !Intrinsic::is_of_other_target(module.global_name(function))
             && Intrinsic::find(module.global_name(function), module.dialect).is_none();
@@ -256,7 +254,7 @@ impl Printer<'_> {
         let (is_entry, start) = (block.index() == 0, self.out.len() + 1);
         match body.locals[body.blocks[block].label].printed {
             Spelling::Numbered(_) if is_entry => return self,
-            Spelling::Numbered(number) => write_number(number.into(), self.put("\n").out),
+            Spelling::Numbered(number) => write_number(number, self.put("\n").out),
             Spelling::Named(name) => write_name(&self.module.symbols[name], self.put("\n").out),
         }
         self.put(":");

@@ -1,12 +1,16 @@
 //! Types, constants and operands.
 
 use super::Printer;
-use crate::changes;
-use crate::ir::constant::{Const, ConstData, Expression};
-use crate::ir::instruction::{Flags, Local, Opcode, Operand};
-use crate::ir::module::Global;
-use crate::ir::text::{Spelling, write_signed};
-use crate::ir::types::{Fields, Type, TypeData};
+use crate::ir::model::constant::{Const, ConstData, Expression};
+use crate::ir::model::instruction::{Flags, Local, Opcode, Operand};
+use crate::ir::model::module::Global;
+use crate::ir::model::text::Spelling;
+use crate::ir::model::types::{Fields, Type, TypeData};
+use crate::releases::changes;
+use crate::support::digits::write_signed;
+
+/// Only a vector too long to spell out in any text stays a splat where LLVM has none.
+const LONGEST_SPELT_OUT: usize = 1 << 20;
 
 impl Printer<'_> {
     pub fn ty(&mut self, ty: Type) -> &mut Self {
@@ -21,6 +25,10 @@ impl Printer<'_> {
             TypeData::Token => self.put("token"),
             TypeData::Amx => self.put("x86_amx"),
             TypeData::Float(kind) => self.keyword(kind),
+            TypeData::Pointer(space) if let Some(pointee) = types.pointee(ty) => match space {
+                0 => self.ty(pointee).put("*"),
+                _ => self.ty(pointee).put(" ").address_space(space).put("*"),
+            },
             TypeData::Pointer(0) => self.put("ptr"),
             TypeData::Pointer(space) => self.put("ptr ").address_space(space),
             TypeData::Vector(vector) => {
@@ -143,6 +151,13 @@ impl Printer<'_> {
             ConstData::Undef => self.put("undef"),
             ConstData::Poison => self.put("poison"),
             ConstData::Bytes(bytes) => self.put("c").quoted(bytes),
+            ConstData::Splat(lane)
+                if !module.dialect.has(changes::PRINTS_SPLATS)
+                    && let Some(count @ ..=LONGEST_SPELT_OUT) =
+                        module.types.lanes(ty).map(|lanes| lanes.count as usize) =>
+            {
+                self.put("<").list(std::iter::repeat_n(lane, count), Self::typed_constant).put(">")
+            }
             ConstData::Splat(lane) => self.put("splat (").typed_constant(lane).put(")"),
             ConstData::Aggregate(_) => {
                 let (open, close) = match module.types[ty] {
@@ -219,27 +234,27 @@ impl Printer<'_> {
         self.put(")")
     }
 
-    /// A mask has no `undef`, and no `splat`.
+    /// A mask has only one kind of undefined lane, and no `splat`.
     pub(super) fn shuffle_mask(&mut self, mask: Const) -> &mut Self {
         let constants = &self.module.constants;
         let (ty, parts) = (constants.type_of(mask), constants.parts(mask));
+        let undefined =
+            if self.module.dialect.has(changes::POISON_IN_MASKS) { "poison" } else { "undef" };
         self.ty(ty).put(" ");
         if constants.is_zero(mask) {
             return self.put("zeroinitializer");
         }
         if parts.iter().all(|&lane| constants.is_undefined(lane)) {
-            return self.put("poison");
+            return self.put(undefined);
         }
-        // Only a vector too long to spell out in any text stays a splat.
-        const LONGEST: usize = 1 << 20;
         let count = self.module.types.lanes(ty).map_or(0, |lanes| lanes.count as usize);
-        if count > LONGEST.max(parts.len()) {
+        if count > LONGEST_SPELT_OUT.max(parts.len()) {
             return self.constant(mask);
         }
         self.put("<").list(parts.iter().cycle().take(count), |this, &lane| {
             match constants.integer(lane) {
                 Some(index) => this.put("i32 ").signed(index),
-                None => this.put("i32 poison"),
+                None => this.put("i32 ").put(undefined),
             }
         });
         self.put(">")
@@ -249,11 +264,11 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn flags(&mut self, mut flags: Flags) -> &mut Self {
         for (name, flag) in &Flags::NAMES {
-            if flags == Flags::NONE {
+            if flags.is_empty() {
                 break;
             }
             if flags.contains(*flag) {
-                flags = flags.without(*flag);
+                flags.remove(*flag);
                 self.put(" ").bytes(name);
             }
         }

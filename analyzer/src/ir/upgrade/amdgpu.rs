@@ -2,13 +2,12 @@
 
 use super::generic::with_defaults;
 use super::rewrite::{Plan, Rewrite};
-use crate::changes;
-use crate::ir::float::FloatKind;
-use crate::ir::instruction::{Flags, Opcode, Ordering, Update};
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::metadata::Metadata;
-use crate::ir::module::Module;
-use crate::ir::types::{Signature, Type, TypeData};
+use crate::ir::model::float::FloatKind;
+use crate::ir::model::instruction::{Flags, Opcode, Ordering, Update};
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::metadata::Metadata;
+use crate::ir::model::module::Module;
+use crate::ir::model::types::{Signature, Type, TypeData};
 
 const FLAT: u32 = 0;
 const LOCAL: u32 = 3;
@@ -25,19 +24,16 @@ const UNMODIFIED_PRODUCTS: [&str; 6] = [
 ];
 
 pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
-    let [of_22, of_23] =
-        [changes::UPGRADES_OF_22, changes::UPGRADES_OF_23].map(|it| module.dialect.has(it));
     let count = module.types.lists[signature.parameters].len();
     let gained_clamp = count == 7 && name.starts_with("wmma.i32.16x16x64.iu8")
         || count == 8 && name.starts_with("swmmac.i32.16x16x128.iu8");
     let lost_modifiers = count == 8 && UNMODIFIED_PRODUCTS.iter().any(|old| name.starts_with(old));
     match atomic_update(name) {
-        Some(Update::USubCond | Update::USubSat) if !of_22 => None,
         Some(_) => Plan::expand(atomic),
         None if name == "alignbit" => Plan::rename("fshr"),
         None if name.starts_with("ldexp.") => Plan::rename("ldexp"),
-        None if gained_clamp && of_22 => Plan::expand(add_clamp),
-        None if lost_modifiers && of_23 => Plan::expand(drop_modifiers),
+        None if gained_clamp => Plan::expand(add_clamp),
+        None if lost_modifiers => Plan::expand(drop_modifiers),
         None => None,
     }
 }

@@ -1,12 +1,12 @@
 //! LLVM drops a module's debug information, with a warning, if it is outdated or inconsistent.
 
-use crate::error::{ErrorKind, Fault, Result};
 use crate::frontend::Context;
-use crate::ir::debug_schema::Schema;
-use crate::ir::instruction::{Instruction, Span};
-use crate::ir::metadata::{Attachment, Metadata, Node};
-use crate::ir::module::Module;
+use crate::ir::model::debug_schema::Schema;
+use crate::ir::model::instruction::{Instruction, Span};
+use crate::ir::model::metadata::{Attachment, Metadata, Node};
+use crate::ir::model::module::Module;
 use crate::ir::verify::{Stage, verify_debug_info};
+use crate::support::error::{ErrorKind, Fault, Result};
 
 const DEBUG_INFO_VERSION: u64 = 3;
 
@@ -31,18 +31,16 @@ pub fn refuse_mixed_forms(module: &Module) -> Result<()> {
     Ok(())
 }
 
-impl Module {
-    fn debug_info_version(&self) -> u64 {
-        self.flag("Debug Info Version").and_then(|it| self.metadata_number(it)).unwrap_or(0)
-    }
+fn debug_info_version(module: &Module) -> u64 {
+    module.flag("Debug Info Version").and_then(|it| module.metadata_number(it)).unwrap_or(0)
+}
 
-    /// LLVM verifies a module with current debug information as it reads it, and aborts there.
-    pub(in crate::ir) fn verifier_fault(&self, fault: Fault) -> Fault {
-        let aborts = !self.dialect.sound
-            && fault.kind() == ErrorKind::Invalid
-            && self.debug_info_version() == DEBUG_INFO_VERSION;
-        if aborts { fault.with_kind(ErrorKind::Fatal) } else { fault }
-    }
+/// LLVM verifies a module with current debug information as it reads it, and aborts there.
+pub fn verifier_fault(module: &Module, fault: Fault) -> Fault {
+    let aborts = !module.dialect.sound
+        && fault.kind() == ErrorKind::Invalid
+        && debug_info_version(module) == DEBUG_INFO_VERSION;
+    if aborts { fault.with_kind(ErrorKind::Fatal) } else { fault }
 }
 
 /// What cannot be stripped, because other metadata mentions it, is an error if it is broken.
@@ -51,7 +49,7 @@ pub fn strip_if_unusable(module: &mut Module, context: Context<'_>) -> Result<()
     if module.dialect.sound {
         return Ok(());
     }
-    let (version, name) = (module.debug_info_version(), context.source_name);
+    let (version, name) = (debug_info_version(module), context.source_name);
     if version == DEBUG_INFO_VERSION {
         let reason = match verify_debug_info(module, Stage::AsRead, context.cancel) {
             Err(fault) if fault.kind() == ErrorKind::Invalid => fault.locate(b"").message,

@@ -1,12 +1,12 @@
 //! Upgrades of intrinsics that belong to no target.
 
 use super::rewrite::{Plan, Rewrite};
-use crate::changes;
-use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
-use crate::ir::instruction::{Detail, Opcode, Operand, RecordKind};
-use crate::ir::keyword::Keyword;
-use crate::ir::module::{Global, Module};
-use crate::ir::types::{Signature, Type};
+use crate::ir::model::attribute::{Attribute, Attributes, Kind, Payload};
+use crate::ir::model::instruction::{Detail, Opcode, Operand, RecordKind};
+use crate::ir::model::keyword::Keyword;
+use crate::ir::model::module::{Global, Module};
+use crate::ir::model::types::{Signature, Type};
+use crate::releases::changes;
 
 /// Prefixes of old names, with the intrinsics that took their place.
 const RENAMED: [(&str, &str); 11] = [
@@ -24,8 +24,7 @@ const RENAMED: [(&str, &str); 11] = [
 ];
 
 pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
-    let [of_22, of_23] =
-        [changes::UPGRADES_OF_22, changes::UPGRADES_OF_23].map(|it| module.dialect.has(it));
+    let has = |change| module.dialect.has(change);
     let mut parts = name.split('.');
     let mut part = || parts.next().unwrap_or("");
     match (part(), part(), part(), module.types.lists[signature.parameters].len()) {
@@ -45,17 +44,15 @@ pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
             Plan::expand(|call, name| with_defaults(call, name, 3, Type::TOKEN))
         }
         ("memcpy" | "memmove" | "memset", _, _, 5) => Plan::expand(aligned_transfer),
-        ("lifetime", "start" | "end", _, 2) if of_22 => Plan::expand(lifetime_marker),
-        ("masked", "load" | "gather" | "store" | "scatter", _, 4) if of_22 => {
-            Plan::expand(masked_access)
+        ("lifetime", "start" | "end", _, 2) => Plan::expand(lifetime_marker),
+        ("masked", "load" | "gather" | "store" | "scatter", _, 4) => Plan::expand(masked_access),
+        ("convert", "to" | "from", "fp16", 1) => Plan::expand(half_conversion),
+        ("lifetime", "start" | "end", "i64", 1) if has(changes::DROPS_SIZE_ONLY_LIFETIME) => {
+            Plan::expand(|_, _| Some(()))
         }
-        ("convert", "to" | "from", "fp16", 1) if of_23 => Plan::expand(half_conversion),
-        ("lifetime", "start" | "end", "i64", 1) if of_23 => Plan::expand(|_, _| Some(())),
         ("stackprotectorcheck", "", _, _) => Plan::expand(|_, _| Some(())),
-        ("vector", "splice", side, 3) if of_22 && !matches!(side, "left" | "right") => {
-            Plan::expand(splice)
-        }
-        ("experimental", "vector", "splice", 3) if of_22 => Plan::expand(splice),
+        ("vector", "splice", side, 3) if !matches!(side, "left" | "right") => Plan::expand(splice),
+        ("experimental", "vector", "splice", 3) => Plan::expand(splice),
         ("experimental", "vector", "reduce", 1) => {
             Plan::rename(&format!("vector.reduce.{}", part()))
         }

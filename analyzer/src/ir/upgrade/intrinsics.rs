@@ -7,18 +7,19 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rewrite::{Edit, Plan, Rewrite, splice};
-use super::{amdgpu, generic, nvvm};
-use crate::changes;
-use crate::error::{Fault, Result, poll};
+use super::{amdgpu, generic, nvvm, verifier_fault};
 use crate::frontend::Context;
-use crate::ir::attribute::{AttributeSet, Attributes, Place};
-use crate::ir::instruction::Operand;
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::module::{Global, GlobalKind, Module};
-use crate::ir::parser::Parser;
-use crate::ir::text::Spelling;
-use crate::ir::types::{Signature, Type, TypeData};
-use crate::release::{Dialect, Release};
+use crate::ir::model::attribute::{AttributeSet, Attributes, Place};
+use crate::ir::model::instruction::Operand;
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::module::{Global, GlobalKind, Module};
+use crate::ir::model::text::Spelling;
+use crate::ir::model::types::{Signature, Type, TypeData};
+use crate::ir::print::type_name;
+use crate::ir::read::Parser;
+use crate::releases::changes;
+use crate::releases::{Dialect, Release, vocabulary};
+use crate::support::error::{Fault, Result, poll};
 
 /// A call, as its function and its index there.
 type Site = (Global, usize);
@@ -83,14 +84,23 @@ impl Upgrader<'_> {
         Some((body.call_of(instruction)?.signature, instruction.offset))
     }
 
+    /// An intrinsic is outdated only in a release that no longer has it with this type.
     fn plan(&self, global: Global, ty: Type) -> Option<Plan> {
         let name = str::from_utf8(self.module.global_name(global)).ok()?.strip_prefix("llvm.")?;
         let signature = self.module.types.signature(ty)?;
-        match name.split_once('.') {
+        if !self.context.dialect.has(vocabulary::upgrade(name)) {
+            return None;
+        }
+        let plan = match name.split_once('.') {
             Some(("amdgcn", rest)) => amdgpu::plan(rest, signature, self.module),
             Some(("nvvm", rest)) => nvvm::plan(rest, signature, self.module),
             _ => generic::plan(name, signature, self.module),
-        }
+        }?;
+        let current = Intrinsic::find(self.module.global_name(global), self.context.dialect);
+        let is_current = current.and_then(|it| it.mangled_name(signature, self.module)).is_some();
+        let is_record =
+            name.starts_with("dbg.") && self.context.dialect.has(changes::DEBUG_RECORDS);
+        (is_record || !is_current).then_some(plan)
     }
 
     fn undeclared(&mut self, global: Global) -> Result<()> {
@@ -215,7 +225,7 @@ impl Upgrader<'_> {
             return Err(Fault::unsupported(data.offset as usize, message));
         }
         if is_called || self.context.dialect.has(changes::UNUSED_INTRINSICS_ARE_VERIFIED) {
-            return Err(self.module.verifier_fault(Fault::invalid(data.offset as usize, message)));
+            return Err(verifier_fault(self.module, Fault::invalid(data.offset as usize, message)));
         }
         Ok(())
     }
@@ -307,7 +317,7 @@ impl Upgrader<'_> {
         let typed = text.contains("range(").then(|| {
             text.replace(
                 "range(",
-                &format!("range({} ", self.module.type_name(self.module.types.scalar(ty))),
+                &format!("range({} ", type_name(self.module, self.module.types.scalar(ty))),
             )
         });
         let mut parser =

@@ -1,9 +1,10 @@
 //! Upgrades of metadata: old alias tags and module flags.
 
-use crate::ir::metadata::behaviour::{ERROR, MAX, MIN};
-use crate::ir::metadata::{Metadata, NodeKind};
-use crate::ir::module::Module;
-use crate::ir::types::Type;
+use crate::ir::model::metadata::behaviour::{ERROR, MAX, MIN};
+use crate::ir::model::metadata::{Metadata, NodeKind};
+use crate::ir::model::module::Module;
+use crate::ir::model::types::Type;
+use crate::releases::changes;
 
 /// A `!tbaa` that names only a type becomes an access to that type at offset 0.
 pub fn upgrade_type_tags(module: &mut Module) {
@@ -34,9 +35,15 @@ pub fn upgrade_flags(module: &mut Module) {
             module.metadata_text(key).unwrap_or_default(),
             module.metadata_number(behaviour),
         ) {
-            (b"PIC Level", Some(ERROR | MAX)) => MIN,
-            (b"PIE Level", Some(ERROR)) => MAX,
-            (b"amdgpu_code_object_version", _) => {
+            (b"PIC Level", Some(ERROR | MAX))
+                if module.dialect.has(changes::PIC_LEVEL_IS_MINIMAL) =>
+            {
+                MIN
+            }
+            (b"PIC Level" | b"PIE Level", Some(ERROR)) => MAX,
+            (b"amdgpu_code_object_version", _)
+                if module.dialect.has(changes::RENAMES_CODE_OBJECT_FLAG) =>
+            {
                 let renamed = module.symbols.intern(b"amdhsa_code_object_version");
                 module.nodes.operands[first + 1] = Metadata::String(renamed);
                 continue;

@@ -1,4 +1,7 @@
-//! What LLVM changes in a module as it reads it.
+//! What LLVM changes in a module as it reads it: outdated intrinsics, metadata and annotations.
+//!
+//! Tests check the upgraded text, down to names and attribute numbers, so each upgrade applies only
+//! in the releases that have it, and in LLVM's order.
 
 mod amdgpu;
 mod debug_info;
@@ -8,11 +11,14 @@ mod metadata;
 mod nvvm;
 mod rewrite;
 
-use super::module::{Global, GlobalKind, Module};
+pub use debug_info::verifier_fault;
+
+use super::model::module::{Global, GlobalKind, Module};
 use super::verify::refuse_unchecked;
-use crate::error::Result;
 use crate::frontend::Context;
-use crate::target::TargetOptions;
+use crate::gpu::TargetOptions;
+use crate::releases::changes;
+use crate::support::error::Result;
 
 pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
     debug_info::refuse_mixed_forms(module)?;
@@ -22,32 +28,32 @@ pub fn upgrade(module: &mut Module, context: Context<'_>) -> Result<()> {
         metadata::upgrade_type_tags(module);
 
         metadata::upgrade_flags(module);
-        nvvm::upgrade_annotations(module)?;
+        if context.dialect.has(changes::UPGRADES_ANNOTATIONS) {
+            nvvm::upgrade_annotations(module)?;
+        }
         module.nodes.merge_equal();
         debug_info::strip_if_unusable(module, context)?;
     }
     Ok(())
 }
 
-impl Module {
-    /// Records `-mcpu` and `-mattr` in a function's attributes, as `opt` and `llc` do.
-    pub(super) fn apply_target_options(&mut self, function: Global, options: TargetOptions<'_>) {
-        if self.globals[function].kind != GlobalKind::Function {
-            return;
-        }
-        let mut set = self.globals[function].attributes.function;
-        if !options.cpu.is_empty() && self.string_in(set, "target-cpu").is_none() {
-            set = self.with_string(set, b"target-cpu", options.cpu.as_bytes());
-        }
-        if !options.features.is_empty() {
-            let mut features = self.string_in(set, "target-features").unwrap_or_default().to_vec();
-            for feature in options.features.split(',').filter(|feature| !feature.is_empty()) {
-                features.extend((!features.is_empty()).then_some(b','));
-                features.extend((!feature.starts_with(['+', '-'])).then_some(b'+'));
-                features.extend_from_slice(feature.as_bytes());
-            }
-            set = self.with_string(set, b"target-features", &features);
-        }
-        self.globals[function].attributes.function = set;
+/// Records `-mcpu` and `-mattr` in a function's attributes, as `opt` and `llc` do.
+pub fn apply_target_options(module: &mut Module, function: Global, options: TargetOptions<'_>) {
+    if module.globals[function].kind != GlobalKind::Function {
+        return;
     }
+    let mut set = module.globals[function].attributes.function;
+    if !options.cpu.is_empty() && module.string_in(set, "target-cpu").is_none() {
+        set = module.with_string(set, b"target-cpu", options.cpu.as_bytes());
+    }
+    if !options.features.is_empty() {
+        let mut features = module.string_in(set, "target-features").unwrap_or_default().to_vec();
+        for feature in options.features.split(',').filter(|feature| !feature.is_empty()) {
+            features.extend((!features.is_empty()).then_some(b','));
+            features.extend((!feature.starts_with(['+', '-'])).then_some(b'+'));
+            features.extend_from_slice(feature.as_bytes());
+        }
+        set = module.with_string(set, b"target-features", &features);
+    }
+    module.globals[function].attributes.function = set;
 }

@@ -4,26 +4,25 @@ use rustc_hash::FxHashSet;
 
 use super::generic::{half_conversion, with_defaults};
 use super::rewrite::{Plan, Rewrite};
-use crate::changes;
-use crate::error::Result;
-use crate::ir::attribute::{Attribute, Attributes, Kind, Payload};
-use crate::ir::convention::Convention;
-use crate::ir::float::FloatKind;
-use crate::ir::instruction::{
+use crate::ir::model::attribute::{Attribute, Attributes, Kind, Payload};
+use crate::ir::model::convention::Convention;
+use crate::ir::model::float::FloatKind;
+use crate::ir::model::instruction::{
     Alignment, Detail, Flags, MemoryAccess, Opcode, Ordering, Predicate, Update,
 };
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::keyword::Keyword;
-use crate::ir::metadata::{Metadata, NodeKind};
-use crate::ir::module::{Global, GlobalKind, Module};
-use crate::ir::text::Symbol;
-use crate::ir::types::{Lanes, Signature, Type, TypeData};
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::keyword::Keyword;
+use crate::ir::model::metadata::{Metadata, NodeKind};
+use crate::ir::model::module::{Global, GlobalKind, Module};
+use crate::ir::model::text::Symbol;
+use crate::ir::model::types::{Lanes, Signature, Type, TypeData};
+use crate::releases::changes;
+use crate::support::error::Result;
 
 const SHARED: u32 = 3;
 
 pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
-    let [of_22, of_23] =
-        [changes::UPGRADES_OF_22, changes::UPGRADES_OF_23].map(|it| module.dialect.has(it));
+    let has = |change| module.dialect.has(change);
     let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match name {
         "brev32" | "brev64" => Plan::rename("bitreverse"),
@@ -37,13 +36,13 @@ pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
         "abs.i" | "abs.ll" => Plan::expand(absolute_value),
         "abs.bf16" | "abs.bf16x2" => Plan::expand(bfloat_absolute_value),
         "fabs.f" | "fabs.ftz.f" | "fabs.d" => Plan::expand(drop_type_suffix),
-        "ex2.approx.f" | "ex2.approx.ftz.f" | "ex2.approx.d" | "ex2.approx.f16x2" if of_22 => {
+        "ex2.approx.f" | "ex2.approx.ftz.f" | "ex2.approx.d" | "ex2.approx.f16x2" => {
             Plan::expand(drop_type_suffix)
         }
-        "tanh.approx.f32" if of_22 => Plan::expand(|call, _| {
+        "tanh.approx.f32" => Plan::expand(|call, _| {
             forward(call, "tanh").map(|()| call.add_flags(Flags::APPROXIMATE))
         }),
-        "h2f" if of_23 => Plan::expand(half_conversion),
+        "h2f" if has(changes::HALF_CONVERSIONS_ARE_CASTS) => Plan::expand(half_conversion),
         "h2f" => {
             Plan::expand(|call, _| forward(call, "convert.from.fp16").map(|()| call.name("h2f")))
         }
@@ -58,11 +57,11 @@ pub fn plan(name: &str, signature: Signature, module: &Module) -> Option<Plan> {
         "barrier0" | "barrier.n" | "bar.sync" | "barrier" | "barrier.sync" | "barrier.sync.cnt" => {
             Plan::expand(barrier)
         }
-        "barrier0.popc" | "barrier0.and" | "barrier0.or" if of_22 => Plan::expand(reducing_barrier),
+        "barrier0.popc" | "barrier0.and" | "barrier0.or" => Plan::expand(reducing_barrier),
         _ if has_prefix(&["atomic.load.add.f", "atomic.load.inc.32.p", "atomic.load.dec.32.p"]) => {
             Plan::expand(atomic)
         }
-        _ if of_23 && name.starts_with("atomic.") && name.contains(".gen.") => Plan::expand(atomic),
+        _ if name.starts_with("atomic.") && name.contains(".gen.") => Plan::expand(atomic),
         _ if has_prefix(&["ldg.global.i.", "ldg.global.f.", "ldg.global.p."]) => {
             Plan::expand(invariant_load)
         }
@@ -143,7 +142,7 @@ fn count_bits(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
 fn absolute_value(call: &mut Rewrite<'_, '_>, _: &str) -> Option<()> {
     let (value, ty) = (call.argument(0)?, call.old.ty);
     call.module().types.integer_width(ty)?;
-    if call.module().dialect.has(changes::UPGRADES_OF_23) {
+    if call.module().dialect.has(changes::NVVM_ABS_IS_GENERIC) {
         let minimum_is_poison = call.integer(Type::I1, 1);
         call.call("abs", ty, &[value, minimum_is_poison])?;
     } else {
@@ -198,7 +197,7 @@ fn reducing_barrier(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
 }
 
 fn atomic(call: &mut Rewrite<'_, '_>, name: &str) -> Option<()> {
-    let (ordering, scope) = match call.module().dialect.has(changes::UPGRADES_OF_23) {
+    let (ordering, scope) = match call.module().dialect.has(changes::NVVM_ATOMICS_HAVE_SCOPES) {
         false => (Ordering::Sequential, ""),
         true if name.contains(".load.") => (Ordering::Monotonic, "device"),
         true => (Ordering::Monotonic, if name.contains(".cta.") { "block" } else { "" }),
@@ -238,7 +237,8 @@ pub fn upgrade_annotations(module: &mut Module) -> Result<()> {
     let is_annotations = |(name, _): &(Symbol, _)| module.symbols[*name] == *b"nvvm.annotations";
     let Some(list) = module.nodes.named.iter().position(is_annotations) else { return Ok(()) };
     let is_plain = |module: &Module, value: Metadata| {
-        module.metadata_number(value).is_some() || !module.dialect.has(changes::UPGRADES_OF_22)
+        module.metadata_number(value).is_some()
+            || !module.dialect.has(changes::UPGRADES_GRID_CONSTANTS)
     };
     let mut seen = FxHashSet::default();
     for node in std::mem::take(&mut module.nodes.named[list].1) {
@@ -277,7 +277,7 @@ fn apply_annotation(
 ) -> Option<()> {
     (module.globals[function].kind == GlobalKind::Function).then_some(())?;
     let key = str::from_utf8(module.metadata_text(key)?).ok()?.to_owned();
-    if key == "grid_constant" && module.dialect.has(changes::UPGRADES_OF_22) {
+    if key == "grid_constant" && module.dialect.has(changes::UPGRADES_GRID_CONSTANTS) {
         let attribute = Attribute::String {
             key: module.symbols.intern(b"nvvm.grid_constant"),
             value: Symbol::EMPTY,

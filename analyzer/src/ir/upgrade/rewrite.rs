@@ -3,17 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::intrinsics::Upgrader;
-use crate::ir::attribute::Attributes;
-use crate::ir::body::{Body, Definition, LocalData};
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{
+use crate::ir::model::attribute::Attributes;
+use crate::ir::model::body::{Body, Definition, LocalData};
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::{
     Alignment, Call, Detail, Flags, Instruction, MemoryAccess, Opcode, Operand, Ordering,
     Predicate, Record, RecordKind, Span, Update,
 };
-use crate::ir::metadata::{Attachment, Metadata, NodeKind};
-use crate::ir::module::{Global, Module};
-use crate::ir::text::{Spelling, Symbols};
-use crate::ir::types::Type;
+use crate::ir::model::metadata::{Attachment, Metadata, NodeKind};
+use crate::ir::model::module::{Global, Module};
+use crate::ir::model::text::{Spelling, Symbols};
+use crate::ir::model::types::Type;
 
 /// Given the old name without `llvm.`, emits the new instructions. `None` if the call is malformed.
 pub type Expansion = fn(&mut Rewrite<'_, '_>, &str) -> Option<()>;
@@ -191,7 +191,7 @@ impl<'a, 'u> Rewrite<'a, 'u> {
                 self.integer(ty, number as i64)
             }
             (Some(constant), _) if ty != self.old.ty => Operand::Constant(
-                self.module().make_expression(ty, opcode, Flags::NONE, &[constant]),
+                self.module().make_expression(ty, opcode, Flags::empty(), &[constant]),
             ),
             _ => self.emit(opcode, ty, &[value], Detail::None),
         })

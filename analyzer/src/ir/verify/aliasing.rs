@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{MAX_CHAIN, Verdict, ensure};
-use crate::ir::constant::ConstData;
-use crate::ir::metadata::{Metadata, Node};
-use crate::ir::module::Module;
-use crate::ir::types::Type;
+use crate::ir::model::constant::ConstData;
+use crate::ir::model::metadata::{Metadata, Node};
+use crate::ir::model::module::Module;
+use crate::ir::model::types::Type;
 
 /// A node of a type tree that is not its root.
 struct TreeType {
@@ -35,7 +35,10 @@ impl Module {
                 && flag.iter().all(|&it| matches!(self.metadata_number(it), Some(0 | 1))),
             "a TBAA tag can only end in a flag that is 0 or 1",
         )?;
-        ensure(has_sizes || self.is_scalar_type(access), "a TBAA access type must be a scalar")?;
+        ensure(
+            has_sizes || self.is_scalar_type(access),
+            "what a TBAA tag accesses has to be a scalar",
+        )?;
         let start = self.typed_number(offset).ok_or("a TBAA offset must be an integer")?;
         self.follow_path(base, self.nodes.canonical(access), start, has_sizes)
     }
@@ -132,7 +135,7 @@ impl Module {
         };
         ensure(
             self.nodes.operands_of(list).iter().all(is_scope),
-            "a scope list must consist of named scopes, each with a named domain",
+            "each scope in this list needs a name, and a domain that has one",
         )
     }
 }

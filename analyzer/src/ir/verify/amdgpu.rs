@@ -1,13 +1,24 @@
-//! The rules that AMDGPU's intrinsics add to their signatures.
+//! The rules that AMDGPU adds to its intrinsics' signatures, and to a kernel's sizes.
 
 use super::{Subject, Verdict, ensure};
-use crate::changes;
-use crate::id::Id;
-use crate::ir::attribute::Kind;
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{Call, Instruction, Opcode, Operand};
-use crate::ir::metadata::Metadata;
-use crate::ir::types::Type;
+use crate::ir::model::attribute::Kind;
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::{Call, Instruction, Opcode, Operand};
+use crate::ir::model::metadata::Metadata;
+use crate::ir::model::module::{Global, Module};
+use crate::ir::model::types::Type;
+use crate::releases::changes;
+use crate::support::id::Id;
+
+pub(super) fn verify_required_sizes(module: &Module, function: Global) -> Verdict {
+    let applies = module.enforces(changes::CHECKS_REQUIRED_SIZES) && module.is_amdgpu();
+    let sizes = applies.then(|| module.required_sizes(function)).flatten();
+    let items = sizes.and_then(|sizes| sizes.into_iter().try_fold(1, u64::checked_mul));
+    ensure(
+        items.is_none_or(|items| module.flat_size_bounds(function) == Some(Some((items, items)))),
+        "with !reqd_work_group_size, both bounds of amdgpu-flat-work-group-size are its product",
+    )
+}
 
 impl Subject<'_> {
     /// Whether an operand is one of the function's arguments, and if so whether it is `inreg`.
@@ -63,14 +74,14 @@ impl Subject<'_> {
         match (name, arguments) {
             ("cs.chain", _) => {
                 let is_allowed = convention.is_shader() && convention != Convention::AMDGPU_PS;
-                ensure(is_allowed, "cs.chain cannot be called under this calling convention")?;
+                ensure(is_allowed, "only a shader other than a pixel shader may chain")?;
                 ensure(
                     is_in_register(2) && !is_in_register(3),
                     "just the SGPR arguments must be 'inreg'",
                 )?;
                 let ends =
                     self.body.instructions.get(index + 1).is_some_and(|it| self.is_unreachable(it));
-                ensure(ends, "cs.chain must be followed by unreachable")
+                ensure(ends, "cs.chain never returns, so 'unreachable' comes next")
             }
             ("init.exec.from.input", &[input, ..]) => ensure(
                 self.argument_is_in_register(input) == Some(true),
@@ -83,7 +94,7 @@ impl Subject<'_> {
                 )?;
                 let is_vector =
                     self.argument_is_in_register(inactive) == Some(false) && !is_in_register(1);
-                ensure(is_vector, "the value for inactive lanes must be a VGPR argument")
+                ensure(is_vector, "inactive lanes take an argument that is not 'inreg'")
             }
             ("call.whole.wave", [callee, rest @ ..]) => {
                 let callee = callee.constant().and_then(|callee| module.constants.global(callee));
@@ -105,12 +116,12 @@ impl Subject<'_> {
             }
             ("s.prefetch.data", &[pointer, ..]) => ensure(
                 matches!(space(pointer), Some(0 | 1 | 4 | 6 | 10..)),
-                "s.prefetch.data is only for global or constant memory",
+                "s.prefetch.data cannot reach this address space",
             ),
             (_, &[pointer, .., scope]) if name.starts_with("cooperative.atomic.") => {
                 ensure(
                     matches!(space(pointer), Some(0 | 1)),
-                    "cooperative atomics need a generic or global pointer",
+                    "a cooperative atomic works in address space 0 or 1",
                 )?;
                 let scope = scope.node().map(|it| module.nodes.operands_of(it));
                 ensure(
@@ -133,7 +144,7 @@ impl Subject<'_> {
         pairs.into_iter().try_for_each(|(matrix, format)| {
             let needed = [8, 8, 6, 6, 4]
                 .get(self.number(arguments[format]) as usize)
-                .ok_or("invalid matrix format")?;
+                .ok_or("a matrix's format is a number from 0 to 4")?;
             let vector = self
                 .module
                 .types
@@ -143,7 +154,7 @@ impl Subject<'_> {
                 |length: u32| [4, 6, 8].iter().any(|it| it * scale == length && it >= needed);
             ensure(
                 vector.is_some_and(|it| fits(it.lanes.count)),
-                "invalid vector type for the matrix format",
+                "this vector cannot hold a matrix of the given format",
             )
         })
     }

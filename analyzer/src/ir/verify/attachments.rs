@@ -6,14 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::debug_uses::{Stage, reachable_nodes};
 use super::{Subject, Verdict, at, ensure};
-use crate::changes;
-use crate::error::{Result, poll};
-use crate::ir::attribute::{Access, Effects};
-use crate::ir::constant::ConstData;
-use crate::ir::instruction::{Instruction, Opcode};
-use crate::ir::metadata::{Attachment, Metadata, Node};
-use crate::ir::module::{GlobalData, GlobalKind, Module};
-use crate::ir::types::Type;
+use crate::ir::model::attribute::{Access, Effects};
+use crate::ir::model::constant::ConstData;
+use crate::ir::model::instruction::{Instruction, Opcode};
+use crate::ir::model::metadata::{Attachment, Metadata, Node};
+use crate::ir::model::module::{GlobalData, GlobalKind, Module};
+use crate::ir::model::types::Type;
+use crate::releases::changes;
+use crate::support::error::{Result, poll};
 
 const INFINITY: u64 = f32::INFINITY.to_bits() as u64;
 const CAPTURES: [&[u8]; 4] = [b"address", b"address_is_null", b"provenance", b"read_provenance"];
@@ -125,7 +125,10 @@ impl Subject<'_> {
                 // A string may say where the weights come from.
                 let has_origin = matches!(rest, [Metadata::String(_), _, ..]);
                 let rest = &rest[usize::from(has_origin)..];
-                ensure(weights.contains(&rest.len()), "wrong number of branch weights")?;
+                ensure(
+                    weights.contains(&rest.len()),
+                    "each way that this can go takes one weight",
+                )?;
                 ensure(rest.iter().all(|&it| module.is_integer(it)), "weights must be integers")
             }
             b"unknown" => ensure(
@@ -162,13 +165,13 @@ impl Module {
             b"tbaa" => self.verify_type_tag(node),
             b"alias.scope" | b"noalias" => self.verify_scope_list(node),
             b"noalias.addrspace" => self.verify_ranges(operands, Type::I32),
-            b"nonnull" => ensure(operands.is_empty(), "nonnull must be empty"),
+            b"nonnull" => ensure(operands.is_empty(), "!nonnull takes no operands"),
             b"align" => ensure(
                 size().is_some_and(|it| it.is_power_of_two() && it <= 1 << 32),
-                "align must be an i64 power of two",
+                "!align takes one i64, a power of two up to 2^32",
             ),
             b"dereferenceable" | b"dereferenceable_or_null" => {
-                ensure(size().is_some(), "dereferenceable must be an i64")
+                ensure(size().is_some(), "!dereferenceable takes one i64")
             }
             b"fpmath" => {
                 let is_positive =
@@ -203,7 +206,7 @@ impl Module {
                 )
             }
             _ if !self.enforces(changes::CHECKS_OF_22) => Ok(()),
-            b"nofree" => ensure(operands.is_empty(), "nofree must be empty"),
+            b"nofree" => ensure(operands.is_empty(), "!nofree takes no operands"),
             b"captures" => {
                 let is_known =
                     |&it| self.metadata_text(it).is_some_and(|it| CAPTURES.contains(&it));
@@ -273,12 +276,16 @@ impl Module {
 
     /// Pairs of bounds, in order and apart from each other. Only the last range may wrap around.
     fn verify_ranges(&self, operands: &[Metadata], ty: Type) -> Verdict {
-        ensure(!operands.is_empty() && operands.len().is_multiple_of(2), "unfinished range")?;
+        ensure(
+            !operands.is_empty() && operands.len().is_multiple_of(2),
+            "bounds come in pairs, at least one",
+        )?;
         let bound = |it: &Metadata| {
             self.big_integer(it.constant().filter(|&it| self.constants.type_of(it) == ty)?)
         };
         let bounds: Option<Vec<_>> = operands.iter().map(bound).collect();
-        let mut bounds = bounds.ok_or("range types must match instruction type")?;
+        let mut bounds =
+            bounds.ok_or("each bound has to be an integer of the type that it bounds")?;
         if bounds[bounds.len() - 1] < bounds[bounds.len() - 2] {
             bounds.rotate_right(1);
         }

@@ -1,11 +1,11 @@
 //! Rules about which attributes go with which types, and with each other.
 
 use super::{Verdict, ensure};
-use crate::changes;
-use crate::ir::attribute::{Access, Attribute, AttributeSet, Attributes, Kind, Payload};
-use crate::ir::module::Module;
-use crate::ir::text::parse_number;
-use crate::ir::types::{Signature, Type, TypeData};
+use crate::ir::model::attribute::{Access, Attribute, AttributeSet, Attributes, Kind, Payload};
+use crate::ir::model::module::Module;
+use crate::ir::model::types::{Signature, Type, TypeData};
+use crate::releases::changes;
+use crate::support::digits::parse_number;
 
 /// Of each group, a value or a function may have only one.
 const EXCLUSIVE: [&[Kind]; 11] = [
@@ -72,13 +72,13 @@ impl Module {
             for (seen, _) in seen.iter_mut().zip(UNIQUE).filter(|&(_, kind)| has(kind)) {
                 ensure(
                     !std::mem::replace(seen, true),
-                    "more than one parameter has an attribute that only one may have",
+                    "two parameters share an attribute that singles one out",
                 )?;
             }
             ensure(
                 index < self.types.lists[signature.parameters].len().min(2)
                     || !has(Kind::StructRet),
-                "'sret' is not on the first or second parameter",
+                "'sret' belongs on one of the first two parameters",
             )?;
             ensure(
                 !keeps_arguments || !has(Kind::Writable),
@@ -90,7 +90,7 @@ impl Module {
             let converts = ty == result || sizes[0].is_some() && sizes[0] == sizes[1];
             ensure(
                 converts || !has(Kind::Returned),
-                "incompatible argument and return types for 'returned'",
+                "a 'returned' parameter has to convert to the result without loss",
             )?;
         }
         Ok(())
@@ -118,7 +118,7 @@ impl Module {
             if let Attribute::Keyword(kind, payload) = attribute {
                 ensure(
                     self.suits_type(kind, payload, ty),
-                    "an attribute is applied to an incompatible type",
+                    "a value of this type cannot have one of these attributes",
                 )?;
                 let is_alone = || {
                     self.attributes.sets[set]
@@ -127,7 +127,7 @@ impl Module {
                 };
                 ensure(
                     kind != Kind::ImmArg || is_alone(),
-                    "'immarg' is incompatible with other attributes",
+                    "only 'range' can stand beside 'immarg'",
                 )?;
                 if let (
                     Kind::ByVal | Kind::ByRef | Kind::InAlloca | Kind::Preallocated,
@@ -170,7 +170,7 @@ impl Module {
 
     fn verify_function_attributes(&self, set: AttributeSet, signature: Signature) -> Verdict {
         let has = |kind| self.attributes.has(set, kind);
-        ensure(!has(Kind::OptNone) || has(Kind::NoInline), "'optnone' requires 'noinline'")?;
+        ensure(!has(Kind::OptNone) || has(Kind::NoInline), "'optnone' comes only with 'noinline'")?;
         if let Some(Payload::Text(indices)) = self.attributes.get(set, Kind::AllocSize) {
             let parameters = &self.types.lists[signature.parameters];
             let width =
@@ -209,7 +209,7 @@ impl Module {
                 }
                 _ => true,
             };
-            ensure(is_valid, "invalid value for a string attribute")?;
+            ensure(is_valid, "a string attribute has a value that it does not know")?;
         }
         self.verify_set(set)
     }

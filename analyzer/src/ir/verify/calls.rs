@@ -3,14 +3,14 @@
 use smallvec::SmallVec;
 
 use super::{Subject, Verdict, ensure};
-use crate::ir::attribute::{Attributes, Kind, Payload};
-use crate::ir::constant::InlineAsm;
-use crate::ir::constraints::{Constraint, Role};
-use crate::ir::convention::Convention;
-use crate::ir::instruction::{Call, Instruction, Opcode, Operand, Tail};
-use crate::ir::module::GlobalData;
-use crate::ir::text::parse_number;
-use crate::ir::types::{Signature, Type, TypeData};
+use crate::ir::model::attribute::{Attributes, Kind, Payload};
+use crate::ir::model::constant::InlineAsm;
+use crate::ir::model::constraints::{Constraint, Role};
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::{Call, Instruction, Opcode, Operand, Tail};
+use crate::ir::model::module::GlobalData;
+use crate::ir::model::types::{Signature, Type, TypeData};
+use crate::support::digits::parse_number;
 
 /// The attributes that decide how an argument is passed.
 const PASSING: [Kind; 7] = [
@@ -27,7 +27,7 @@ impl<'a> Subject<'a> {
     pub(super) fn call(&self, instruction: &Instruction, call: &Call, index: usize) -> Verdict {
         let (module, arguments) = (self.module, self.body.arguments_of(instruction));
         let Some(signature) = module.types.signature(call.signature) else { return Ok(()) };
-        ensure(call.convention.is_callable(), "calling convention does not permit calls")?;
+        ensure(call.convention.is_callable(), "nothing can call a function of this convention")?;
         let callee = module.callee(instruction, self.body);
         let named = self.body.operands_of(instruction)[0].constant();
         let named = named.and_then(|it| module.constants.global(module.without_casts(it)));
@@ -39,7 +39,7 @@ impl<'a> Subject<'a> {
             self.tail_call(instruction, call, signature, index)?;
         }
         if named.is_some_and(|it| it.has_reserved_name) {
-            let callee = callee.ok_or("intrinsic called with incompatible signature")?;
+            let callee = callee.ok_or("this call's type is not that of the intrinsic")?;
             let name = callee.intrinsic.map_or("", |it| it.name());
             return self.intrinsic_call(name, instruction, call, index);
         }
@@ -55,7 +55,7 @@ impl<'a> Subject<'a> {
         if let Some(asm) = module.inline_asm(instruction, self.body) {
             ensure(
                 !signature.variadic && call.tail != Some(Tail::Must),
-                "inline assembly cannot be variadic or musttail",
+                "neither '...' nor 'musttail' goes with inline assembly",
             )?;
             return self.inline_asm(instruction, call, asm);
         }
@@ -109,12 +109,12 @@ impl<'a> Subject<'a> {
         let has = |attributes: Attributes, kind| module.attributes.has(attributes.function, kind);
         ensure(
             !has(call.attributes, Kind::Align) && !has(call.attributes, Kind::JumpTable),
-            "this attribute does not apply to a call",
+            "'align' and 'jumptable' describe functions, not calls",
         )?;
         ensure(
             !has(call.attributes, Kind::Speculatable)
                 || named.is_some_and(|it| has(it.attributes, Kind::Speculatable)),
-            "'speculatable' may not apply to a call site alone",
+            "a call is 'speculatable' only if its callee is",
         )
     }
 
@@ -132,13 +132,13 @@ impl<'a> Subject<'a> {
                     // Another release may declare it.
                     !tables.parameter_has(call.attributes, index, Kind::ImmArg)
                         || module.dialect.sound,
-                    "'immarg' may not apply only to call sites",
+                    "an argument is 'immarg' only if the callee declares it so",
                 )?;
                 continue;
             };
             let number =
                 argument.constant().filter(|&constant| module.constants.is_number(constant));
-            let number = number.ok_or("immarg operand has non-immediate parameter")?;
+            let number = number.ok_or("an 'immarg' parameter takes a literal number")?;
             let own = tables.get(tables.parameter(call.attributes, index), Kind::Range);
             if let Some(Payload::Range(low, high)) = own.or(tables.get(declared, Kind::Range)) {
                 let [low, value, high] = [low, number, high].map(|it| module.unsigned(it));
@@ -147,7 +147,7 @@ impl<'a> Subject<'a> {
                 } else {
                     !(high..low).contains(&value)
                 };
-                ensure(is_within, "immarg value out of range")?;
+                ensure(is_within, "this number lies outside its parameter's 'range'")?;
             }
         }
         Ok(())
@@ -170,11 +170,11 @@ impl<'a> Subject<'a> {
         };
         ensure(
             next.opcode == Opcode::Ret && body.operands_of(next).iter().all(is_result),
-            "musttail call must precede a ret of its result",
+            "the result of a musttail call has to be returned at once",
         )?;
         ensure(
             call.convention == function.convention,
-            "musttail call has a mismatched calling convention",
+            "a musttail call keeps its caller's convention",
         )?;
         let Some(own) = module.types.signature(function.value_type) else { return Ok(()) };
         let is_guaranteed = matches!(call.convention, Convention::TAIL | Convention::SWIFT_TAIL);
@@ -184,7 +184,7 @@ impl<'a> Subject<'a> {
                 parameters: if takes_any { own.parameters } else { signature.parameters },
                 ..signature
             },
-            "musttail call has a mismatched type",
+            "a musttail call keeps its caller's type",
         )?;
         let tables = &module.attributes;
         if is_guaranteed {
@@ -220,7 +220,7 @@ impl<'a> Subject<'a> {
         let mut is_free = SmallVec::<[bool; 16]>::new();
         for constraint in Constraint::each(&module.symbols[asm.constraints]) {
             let constraint =
-                constraint.ok_or("failed to parse the constraints of inline assembly")?;
+                constraint.ok_or("a constraint of this inline assembly is malformed")?;
             let is_in_order = match constraint.role {
                 Role::Output => stage == Role::Output,
                 role => stage != Role::Clobber || role == Role::Clobber,

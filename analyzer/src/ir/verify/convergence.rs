@@ -3,13 +3,13 @@
 use std::sync::atomic::AtomicBool;
 
 use super::{Subject, Verdict, at, ensure};
-use crate::error::Result;
 use crate::graph::{Block, Graph, TokenRole, misused_token};
-use crate::id::Id;
-use crate::ir::attribute::Kind;
-use crate::ir::body::Definition;
-use crate::ir::instruction::{Instruction, Operand};
-use crate::ir::types::Type;
+use crate::ir::model::attribute::Kind;
+use crate::ir::model::body::Definition;
+use crate::ir::model::instruction::{Instruction, Operand};
+use crate::ir::model::types::Type;
+use crate::support::error::Result;
+use crate::support::id::Id;
 
 pub fn verify_convergence(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
     let body = subject.body;
@@ -26,7 +26,8 @@ pub fn verify_convergence(subject: Subject<'_>, cancel: &AtomicBool) -> Result<(
             let is_convergent = subject.module.call_has(instruction, body, Kind::Convergent);
             let agrees = !(has_control || is_convergent)
                 || *is_controlled.get_or_insert(has_control) == has_control;
-            let verdict = ensure(agrees, "cannot mix controlled and uncontrolled convergence");
+            let verdict =
+                ensure(agrees, "a function's convergent calls all have tokens, or none has");
             at(instruction.offset, verdict)?;
             is_first &= !is_convergent;
         }

@@ -1,18 +1,20 @@
 //! Rules about single debug information nodes. The schema says what each field may refer to.
 
 use super::{MAX_CHAIN, Verdict, ensure};
-use crate::changes;
-use crate::ir::debug_schema::{Kinds, Referent, Schema};
-use crate::ir::dwarf;
-use crate::ir::metadata::{Metadata, Node, NodeKind};
-use crate::ir::module::Module;
-use crate::ir::text::parse_number;
+use crate::ir::model::debug_schema::{Kinds, Referent, Schema};
+use crate::ir::model::dwarf;
+use crate::ir::model::metadata::{Metadata, Node, NodeKind};
+use crate::ir::model::module::Module;
+use crate::releases::changes;
+use crate::support::digits::parse_number;
 
 /// The operations that may stand anywhere in an expression.
 const OPERATIONS: &str = "LLVM_arg LLVM_convert LLVM_extract_bits_sext LLVM_extract_bits_zext \
     LLVM_implicit_pointer LLVM_tag_offset abs and bregx consts constu deref deref_size div dup eq \
     ge gt le lit0 lt minus mod mul ne neg not or over plus plus_uconst push_object_address regx \
     rot shl shr shra xderef xor";
+
+const WRONG_TAG: &str = "a node of this kind cannot have this tag, or needs one";
 
 /// A node, with short ways to ask about its fields. It may be of any kind.
 #[derive(Clone, Copy)]
@@ -128,7 +130,10 @@ impl<'a> DebugNode<'a> {
     pub fn verify(self) -> Verdict {
         match self.module.nodes.data[self.node].kind {
             NodeKind::Debug(schema) => self.references(schema).and_then(|()| self.rules(schema)),
-            NodeKind::Expression => ensure(self.is_valid_expression(), "invalid expression"),
+            NodeKind::Expression => ensure(
+                self.is_valid_expression(),
+                "an operation of this expression is unknown, misplaced or cut short",
+            ),
             _ => Ok(()),
         }
     }
@@ -153,7 +158,7 @@ impl<'a> DebugNode<'a> {
     /// The rules that involve a tag, several fields, or the fields of another node.
     fn rules(self, schema: Schema) -> Verdict {
         let has = |name| self.has(name);
-        let tagged = |tags| ensure(self.has_tag(tags), "invalid tag");
+        let tagged = |tags| ensure(self.has_tag(tags), WRONG_TAG);
         let tagged_if_at_all = |tags| if has("tag") { tagged(tags) } else { Ok(()) };
         match schema {
             Schema::Location | Schema::LexicalBlock | Schema::LexicalBlockFile => {
@@ -162,7 +167,7 @@ impl<'a> DebugNode<'a> {
                 let is_placed = schema != Schema::LexicalBlock || has("line") || !has("column");
                 ensure(is_placed, "a column needs a line")
             }
-            Schema::Generic => ensure(has("tag"), "invalid tag"),
+            Schema::Generic => ensure(has("tag"), WRONG_TAG),
             Schema::Subrange | Schema::GenericSubrange => {
                 ensure(!has("count") || !has("upperBound"), "a count excludes an upper bound")?;
                 let is_complete = schema == Schema::Subrange || has("lowerBound") && has("stride");
@@ -203,7 +208,8 @@ impl<'a> DebugNode<'a> {
                 "a variable cannot have a subroutine's type",
             ),
             Schema::GlobalVariableExpression => {
-                let variable = self.get("var").ok_or("missing variable")?;
+                let variable =
+                    self.get("var").ok_or("an expression of a global needs its 'var'")?;
                 variable.verify()?;
                 self.get("expr").map_or(Ok(()), |it| it.verify().and(it.fragment_of(variable)))
             }
@@ -228,7 +234,7 @@ impl<'a> DebugNode<'a> {
         let module = self.module;
         if !self.has_tag(POINTERS) {
             let is_static = self.has_tag("variable") && self.has_flag("DIFlagStaticMember");
-            ensure(is_static || self.has_tag(OTHERS), "invalid tag")?;
+            ensure(is_static || self.has_tag(OTHERS), WRONG_TAG)?;
             ensure(!self.has("dwarfAddressSpace"), "only a pointer has an address space")?;
         }
         let extra = self.field("extraData");
@@ -253,7 +259,7 @@ impl<'a> DebugNode<'a> {
                 || is_among(encoding, "signed unsigned signed_char unsigned_char boolean")
         };
         let is_valid = !self.has_tag("set_type") || self.get("baseType").is_none_or(is_ordinal);
-        ensure(is_valid, "invalid base type for a set")
+        ensure(is_valid, "a set's members have to be integers, or of an enumeration")
     }
 
     fn composite_type(self) -> Verdict {
@@ -262,7 +268,7 @@ impl<'a> DebugNode<'a> {
         if self.has_tag("array_type") {
             ensure(self.has("baseType"), "an array needs a base type")?;
         } else {
-            ensure(self.has_tag(TAGS), "invalid tag")?;
+            ensure(self.has_tag(TAGS), WRONG_TAG)?;
             let of_arrays = ["dataLocation", "associated", "allocated", "rank"];
             ensure(!of_arrays.iter().any(|it| self.has(it)), "only an array can have this field")?;
         }
@@ -270,7 +276,7 @@ impl<'a> DebugNode<'a> {
             !self.has("discriminator") || self.has_tag("variant_part"),
             "only a variant part has a discriminator",
         )?;
-        ensure(!self.has_flag("DIFlagReservedBit4"), "this flag is no longer supported")?;
+        ensure(!self.has_flag("DIFlagReservedBit4"), "DIFlagReservedBit4 cannot be set")?;
         let ranges = Kinds::of(&[Schema::Subrange, Schema::SubrangeType]);
         let is_range = |&it: &Metadata| ranges.meets(self.module.kind_of(it));
         ensure(
@@ -316,13 +322,16 @@ impl<'a> DebugNode<'a> {
         ensure(self.get("file").is_some_and(|it| it.has("filename")), "a unit needs a file name")?;
         ensure(
             self.members("enums").all(|it| it.has_tag("enumeration_type")),
-            "invalid enum type",
+            "'enums' lists only enumerations",
         )?;
-        ensure(!self.members("retainedTypes").any(Self::is_definition), "invalid retained type")?;
+        ensure(
+            !self.members("retainedTypes").any(Self::is_definition),
+            "'retainedTypes' cannot list a definition",
+        )?;
         ensure(
             self.module.nodes.merges_identified_types
                 || self.module.named_metadata("llvm.dbg.cu").contains(&self.node),
-            "this unit is not listed in llvm.dbg.cu",
+            "!llvm.dbg.cu has to name every unit",
         )
     }
 
@@ -336,7 +345,7 @@ impl<'a> DebugNode<'a> {
         let digits = self.text("checksum");
         ensure(
             digits.len() == length && digits.iter().all(u8::is_ascii_hexdigit),
-            "invalid checksum",
+            "a checksum is as many hexadecimal digits as its kind makes",
         )
     }
 

@@ -6,13 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debug_nodes::DebugNode;
 use super::{Subject, Verdict, at, ensure};
-use crate::error::{Fault, Result, poll};
-use crate::id::{Id, IdVec};
-use crate::ir::attribute::Kind;
-use crate::ir::debug_schema::{Kinds, Schema};
-use crate::ir::instruction::{Instruction, Opcode, Operand, Record, RecordKind};
-use crate::ir::metadata::{Attachment, Metadata, Node, NodeKind};
-use crate::ir::module::{GlobalData, GlobalKind, Module};
+use crate::ir::model::attribute::Kind;
+use crate::ir::model::debug_schema::{Kinds, Schema};
+use crate::ir::model::instruction::{Instruction, Opcode, Operand, Record, RecordKind};
+use crate::ir::model::metadata::{Attachment, Metadata, Node, NodeKind};
+use crate::ir::model::module::{GlobalData, GlobalKind, Module};
+use crate::support::error::{Fault, Result, poll};
+use crate::support::id::{Id, IdVec};
 
 /// Whether debug information has been stripped, which leaves only what other metadata mentions.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::sync::atomic::AtomicBool;
 
 use super::{Subject, Verdict, at, ensure};
-use crate::error::{Fault, Result, poll};
 use crate::graph::{Block, Dominators, Graph, Search};
-use crate::id::Id;
-use crate::ir::body::Definition;
-use crate::ir::instruction::{Instruction, Opcode, Operand};
+use crate::ir::model::body::Definition;
+use crate::ir::model::instruction::{Instruction, Opcode, Operand};
+use crate::support::error::{Fault, Result, poll};
+use crate::support::id::Id;
 
 struct Flow<'a> {
     subject: Subject<'a>,
@@ -31,7 +31,7 @@ pub fn verify_flow(subject: Subject<'_>, cancel: &AtomicBool) -> Result<()> {
     let has_clean_entry = flow.graph.predecessors[Block::new(0)].is_empty();
     at(
         subject.function.offset,
-        ensure(has_clean_entry, "entry block to function must not have predecessors"),
+        ensure(has_clean_entry, "nothing may branch to a function's first block"),
     )?;
     let (mut entries, mut exception) = (Vec::new(), None);
     for block in body.blocks.ids() {
@@ -72,21 +72,18 @@ impl Flow<'_> {
     ) -> Verdict {
         let body = self.subject.body;
         match instruction.opcode {
-            Opcode::Phi => ensure(follows_only_phis, "PHI nodes not grouped at top of basic block"),
+            Opcode::Phi => ensure(follows_only_phis, "phis must open their block"),
             Opcode::Invoke => {
                 let unwind = body.instructions_of(self.graph.successors[block][1]);
                 let first = unwind.iter().find(|it| it.opcode != Opcode::Phi);
                 ensure(
                     first.is_some_and(|it| it.opcode.is_pad()),
-                    "the unwind destination does not begin with a pad",
+                    "an invoke has to unwind to a pad",
                 )
             }
             opcode if opcode.is_pad() => {
-                ensure(
-                    follows_only_phis,
-                    "a pad must be the first non-PHI instruction in its block",
-                )?;
-                ensure(block.index() != 0, "a pad cannot be in the entry block")?;
+                ensure(follows_only_phis, "only phis may precede a pad")?;
+                ensure(block.index() != 0, "a function cannot start with a pad")?;
                 let unwinds_here = |&from: &Block| match self.terminator(from).opcode {
                     Opcode::Invoke => self.graph.successors[from][0] != block,
                     Opcode::CatchSwitch | Opcode::CleanupRet => opcode != Opcode::LandingPad,
@@ -117,13 +114,13 @@ impl Flow<'_> {
         let predecessors = &self.graph.predecessors[block];
         ensure(
             entries.len() == predecessors.len(),
-            "PHI node should have one entry for each predecessor",
+            "a phi needs as many inputs as edges lead to its block",
         )?;
         let agree = entries.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1);
-        ensure(agree, "PHI node has different values for the same basic block")?;
+        ensure(agree, "a phi's inputs from one block have to agree")?;
         let matches =
             entries.iter().zip(predecessors).all(|(&(from, _), &edge)| from == Some(edge));
-        ensure(matches, "PHI node entries do not match predecessors")
+        ensure(matches, "a phi's inputs have to come along the edges into its block")
     }
 
     fn dominance(&self, user: &Instruction, index: usize, block: Block) -> Result<()> {

@@ -1,16 +1,16 @@
 //! Rules about global variables, aliases and the headers of functions.
 
 use super::{MAX_CHAIN, Verdict, ensure};
-use crate::id::Id;
-use crate::ir::attribute::Kind;
-use crate::ir::constant::{Const, ConstData};
-use crate::ir::convention::Convention;
-use crate::ir::instruction::Operand;
-use crate::ir::module::{
+use crate::ir::model::attribute::Kind;
+use crate::ir::model::constant::{Const, ConstData};
+use crate::ir::model::convention::Convention;
+use crate::ir::model::instruction::Operand;
+use crate::ir::model::module::{
     Clause, ClauseValue, Global, GlobalData, GlobalKind, Linkage, Module, Storage, UnnamedAddress,
     Visibility,
 };
-use crate::ir::types::{Signature, Type, TypeData};
+use crate::ir::model::types::{Signature, Type, TypeData};
+use crate::support::id::Id;
 
 pub fn verify_global(module: &Module, global: Global) -> Verdict {
     let data = &module.globals[global];
@@ -18,7 +18,7 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
     let is_external = data.is_declaration() || linkage == Linkage::AvailableExternally;
     ensure(
         !is_external || data.clause(Clause::Comdat).is_none(),
-        "a declaration may not be in a comdat",
+        "a comdat holds only definitions",
     )?;
     ensure(
         is_external || data.qualifiers.storage != Some(Storage::Import),
@@ -41,16 +41,19 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
         }
         GlobalKind::Variable { is_constant, initializer, .. } => {
             let extent = module.extent(data.value_type);
-            ensure(!module.is_scalable(data.value_type), "globals cannot contain scalable types")?;
+            ensure(
+                !module.is_scalable(data.value_type),
+                "a global's size cannot depend on vscale",
+            )?;
             ensure(
                 extent.is_some() || initializer.is_none(),
-                "a global's initializer must be sized",
+                "a type without a size has no initial value",
             )?;
             initializer.map_or(Ok(()), |it| module.verify_constant(it))?;
             let is_array = matches!(module.types[data.value_type], TypeData::Array { .. });
             ensure(
                 is_array || linkage != Linkage::Appending,
-                "only global arrays can have appending linkage",
+                "'appending' needs an array to append to",
             )?;
             let is_blank = !is_constant
                 && data.clause(Clause::Comdat).is_none()
@@ -66,7 +69,7 @@ pub fn verify_global(module: &Module, global: Global) -> Verdict {
         GlobalKind::Alias(target) => {
             let has_valid_linkage =
                 !matches!(linkage, Linkage::Common | Linkage::Appending | Linkage::ExternWeak);
-            ensure(has_valid_linkage, "invalid linkage type for an alias")?;
+            ensure(has_valid_linkage, "an alias is never 'common', 'appending' or 'extern_weak'")?;
             module.verify_constant(target)?;
             verify_alias_target(module, target, linkage)
         }
@@ -99,7 +102,7 @@ fn verify_special_list(
     let (types, constants) = (&module.types, &module.constants);
     ensure(
         initializer.is_none() || data.qualifiers.linkage() == Linkage::Appending,
-        "invalid linkage for intrinsic global variable",
+        "a list that LLVM keeps has to be 'appending'",
     )?;
     let TypeData::Array { element, .. } = types[data.value_type] else { return Ok(()) };
     let is_named = |&member: &Const| {
@@ -118,14 +121,14 @@ fn verify_special_list(
             _ => false,
         },
     };
-    ensure(has_right_shape, "wrong type or initializer for intrinsic global variable")
+    ensure(has_right_shape, "the members of this list are not of the form that LLVM keeps in it")
 }
 
 fn verify_alias_target(module: &Module, target: Const, linkage: Linkage) -> Verdict {
     let constants = &module.constants;
     ensure(
         matches!(constants[target], ConstData::Global(_) | ConstData::Expression(_)),
-        "an alias must point to a global or an expression",
+        "an alias stands for a global or an expression",
     )?;
     let mut pending = vec![target];
     for _ in 0..MAX_CHAIN {
@@ -136,18 +139,18 @@ fn verify_alias_target(module: &Module, target: Const, linkage: Linkage) -> Verd
         ensure(
             other.is_some_and(is_elsewhere) == is_elsewhere(linkage)
                 && !global.is_some_and(GlobalData::is_declaration),
-            "an alias must point to a definition, which is available_externally just if it is",
+            "an alias stands for a definition, and both or neither are available_externally",
         )?;
         if let Some(GlobalKind::Alias(next)) = global.map(|it| it.kind) {
             ensure(
                 !other.is_some_and(Linkage::is_interposable),
-                "an alias cannot point to an interposable alias",
+                "this alias goes through another that the linker may replace",
             )?;
             pending.push(next);
         }
         pending.extend(constants.parts(part));
     }
-    Err("aliases cannot form a cycle")
+    Err("this alias leads back to itself")
 }
 
 fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
@@ -159,7 +162,7 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
         };
         return ensure(
             intrinsic.name() != "experimental.deoptimize" || module.globals.iter().all(is_alike),
-            "every deoptimize must have the same calling convention",
+            "the overloads of deoptimize differ in their conventions",
         );
     }
     let parameters = &module.types.lists[signature.parameters];
@@ -169,14 +172,17 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
         |kind| tables.parameters[attributes.parameters].iter().any(|&set| tables.has(set, kind));
     ensure(
         signature.result == Type::VOID || !any_has(Kind::StructRet),
-        "a function with 'sret' must return void",
+        "'sret' leaves no other result but void",
     )?;
     let is_for_calls = tables.has(attributes.function, Kind::Builtin) || any_has(Kind::ElementType);
-    ensure(!is_for_calls, "'builtin' and 'elementtype' can only be applied to a call site")?;
+    ensure(!is_for_calls, "'builtin' and 'elementtype' describe calls, not functions")?;
     if function.has_reserved_name {
-        return ensure(function.body.is_none(), "llvm intrinsics cannot be defined");
+        return ensure(
+            function.body.is_none(),
+            "a function whose name starts with 'llvm.' has no body",
+        );
     }
-    ensure(!any_has(Kind::ImmArg), "'immarg' only applies to intrinsics")?;
+    ensure(!any_has(Kind::ImmArg), "an ordinary function cannot ask for 'immarg'")?;
     let is_special = |&ty: &Type| {
         matches!(module.types[ty], TypeData::Metadata | TypeData::Token | TypeData::Amx)
     };
@@ -187,20 +193,20 @@ fn verify_header(module: &Module, function: &GlobalData, signature: Signature) -
     let is_unnamed = function.qualifiers.unnamed_address == Some(UnnamedAddress::Global);
     ensure(
         is_unnamed || !tables.has(attributes.function, Kind::JumpTable),
-        "'jumptable' requires 'unnamed_addr'",
+        "'jumptable' comes only with 'unnamed_addr'",
     )?;
     if let Some(body) =
         function.body.as_ref().filter(|_| tables.has(attributes.function, Kind::Naked))
     {
         let is_argument =
             |operand: &Operand| operand.local().is_some_and(|it| it.index() < body.argument_count);
-        ensure(!body.operands.iter().any(is_argument), "cannot use argument of naked function")?;
+        ensure(
+            !body.operands.iter().any(is_argument),
+            "a 'naked' body has no access to its arguments",
+        )?;
     }
     let has_personality = function.clause(Clause::Personality).is_some();
-    ensure(
-        function.body.is_some() || !has_personality,
-        "a function declaration cannot have a personality",
-    )
+    ensure(function.body.is_some() || !has_personality, "a personality needs a body")
 }
 
 fn verify_convention(module: &Module, function: &GlobalData, signature: Signature) -> Verdict {
@@ -208,31 +214,31 @@ fn verify_convention(module: &Module, function: &GlobalData, signature: Signatur
     let parameters = &module.types.lists[signature.parameters];
     let has = |index, kind| module.attributes.parameter_has(function.attributes, index, kind);
     if convention.is_amdgpu_kernel() || convention.is_chain() {
-        ensure(signature.result == Type::VOID, "calling convention requires void return type")?;
+        ensure(signature.result == Type::VOID, "a kernel or a chain function returns nothing")?;
     }
     let is_entry = convention.is_amdgpu_kernel()
         || convention.is_shader()
             && !matches!(convention, Convention::AMDGPU_LS | Convention::AMDGPU_ES);
     for (index, &ty) in parameters.iter().enumerate().filter(|_| is_entry) {
-        ensure(!has(index, Kind::StructRet), "calling convention does not allow sret")?;
+        ensure(!has(index, Kind::StructRet), "an entry point has no caller to give it 'sret'")?;
         let is_on_stack =
             [Kind::ByVal, Kind::Preallocated, Kind::InAlloca].iter().any(|&kind| has(index, kind))
                 || has(index, Kind::ByRef)
                     && module.types.address_space(ty) == Some(module.layout.stack_space);
         ensure(
             !is_on_stack || convention == Convention::SPIR_KERNEL,
-            "calling convention disallows arguments on the stack",
+            "an entry point has no stack to take arguments from",
         )?;
     }
     let is_whole_wave = convention == Convention::AMDGPU_GFX_WHOLE_WAVE;
     let has_mask = parameters.first() == Some(&Type::I1) && !has(0, Kind::InReg);
     ensure(
         !is_whole_wave || has_mask,
-        "calling convention requires an i1 without 'inreg' as first argument",
+        "a whole wave function first takes its mask, an i1 without 'inreg'",
     )?;
     ensure(
         convention != Convention::X86_INTERRUPT || parameters.is_empty() || has(0, Kind::ByVal),
-        "calling convention requires 'byval'",
+        "an interrupt handler takes its frame 'byval'",
     )?;
     let others = [
         Convention::FAST,
@@ -242,5 +248,5 @@ fn verify_convention(module: &Module, function: &GlobalData, signature: Signatur
         Convention::INTEL_OPENCL,
     ];
     let is_fixed = is_entry || is_whole_wave || others.contains(&convention);
-    ensure(!(is_fixed && signature.variadic), "calling convention does not support varargs")
+    ensure(!(is_fixed && signature.variadic), "a function of this convention cannot take '...'")
 }

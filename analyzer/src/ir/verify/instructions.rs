@@ -1,11 +1,11 @@
 //! Rules about single instructions.
 
 use super::{Subject, Verdict, ensure};
-use crate::changes;
-use crate::ir::constant::{Const, ConstData};
-use crate::ir::instruction::{Detail, Flags, Instruction, MemoryAccess, Opcode, Update};
-use crate::ir::module::{Clause, Module};
-use crate::ir::types::Type;
+use crate::ir::model::constant::{Const, ConstData};
+use crate::ir::model::instruction::{Detail, Flags, Instruction, MemoryAccess, Opcode, Update};
+use crate::ir::model::module::{Clause, Module};
+use crate::ir::model::types::Type;
+use crate::releases::changes;
 
 const AMDGPU_STACK: u32 = 5;
 
@@ -33,15 +33,13 @@ impl Subject<'_> {
             (_, Detail::Access(access)) => self.memory_access(instruction, access),
             (_, Detail::Allocation { ty, .. }) => {
                 let fits = module.extent(ty).is_some_and(|it| !it.global_only);
-                ensure(fits, "cannot allocate this type")?;
+                ensure(fits, "a value of this type cannot live on the stack")?;
                 let is_on_stack = module.types.address_space(instruction.ty) == Some(AMDGPU_STACK);
-                ensure(
-                    is_on_stack || !module.is_amdgpu(),
-                    "alloca on amdgpu must be in addrspace(5)",
-                )
+                let is_checked = module.is_amdgpu() && module.enforces(changes::CHECKS_STACK_SPACE);
+                ensure(is_on_stack || !is_checked, "AMDGPU's stack is address space 5")
             }
             (Opcode::Phi, _) => {
-                ensure(instruction.ty != Type::TOKEN, "PHI nodes cannot have token type")
+                ensure(instruction.ty != Type::TOKEN, "a token cannot pass through a phi")
             }
             (Opcode::PtrToAddr, _) => {
                 module.verify_address_width(self.type_of(operands[0]), instruction.ty)
@@ -57,7 +55,7 @@ impl Subject<'_> {
                 let is_idle = opcode == Opcode::LandingPad && operands.is_empty();
                 ensure(
                     !is_idle || instruction.flags.contains(Flags::CLEANUP),
-                    "landingpad needs a clause or to be a cleanup",
+                    "this landingpad neither catches, filters nor cleans up",
                 )?;
                 ensure(
                     self.function.clause(Clause::Personality).is_some(),
@@ -76,7 +74,8 @@ impl Subject<'_> {
             _ => return Ok(()),
         };
         let is_elementwise = instruction.flags.contains(Flags::ELEMENTWISE);
-        let extent = self.module.extent(ty).ok_or("accessing unsized types is not allowed")?;
+        let extent =
+            self.module.extent(ty).ok_or("a type without a size cannot be read or written")?;
         if access.ordering.is_none() {
             return ensure(!is_elementwise, "an elementwise load must be atomic");
         }
@@ -88,15 +87,20 @@ impl Subject<'_> {
         let takes_vectors = dialect.accepts(changes::INTEGER_VECTOR_ATOMICS);
         let fits = match (instruction.opcode, access.update) {
             (Opcode::CmpXchg, _) => !is_vector && (integers || pointers),
-            (_, Some(update)) if update.is_on_floats() => floats,
+            (_, Some(update)) if update.is_on_floats() => {
+                floats && (!is_vector || dialect.accepts(changes::FLOAT_VECTOR_ATOMICS))
+            }
+            (_, Some(Update::Xchg)) if pointers && !dialect.accepts(changes::POINTER_EXCHANGE) => {
+                false
+            }
             (_, Some(Update::Xchg)) => is_primitive && (!is_vector || is_elementwise),
             (_, Some(_)) => integers && (!is_vector || takes_vectors),
             _ => is_primitive && (!is_vector || dialect.accepts(changes::VECTOR_ATOMIC_ACCESS)),
         };
-        ensure(fits, "invalid operand type for this atomic operation")?;
+        ensure(fits, "this atomic operation does not work on this type")?;
         ensure(
             !extent.scalable && extent.bits >= 8 && extent.bits.is_power_of_two(),
-            "an atomic access must have a power-of-two size in bytes",
+            "an atomic access covers 1, 2, 4, 8... bytes",
         )
     }
 }
@@ -108,7 +112,7 @@ impl Module {
         match constants[constant] {
             ConstData::Global(global) if self.globals[global].has_reserved_name => ensure(
                 self.globals[global].is_data() && self.special_list(global).is_none(),
-                "cannot take the address of an intrinsic, or of a list that LLVM keeps",
+                "neither an intrinsic nor a list that LLVM keeps has an address",
             )?,
             ConstData::Expression(expression) if expression.opcode == Opcode::PtrToAddr => {
                 let pointer = constants.type_of(constants.parts(constant)[0]);
@@ -120,7 +124,10 @@ impl Module {
     }
 
     fn verify_address_width(&self, pointer: Type, integer: Type) -> Verdict {
-        ensure(self.is_index_for(pointer, integer), "ptrtoaddr must give the address width")
+        ensure(
+            self.is_index_for(pointer, integer),
+            "ptrtoaddr gives an integer as wide as the pointer's index",
+        )
     }
 
     /// Whether a type has an integer as wide as an index for each pointer of another.

@@ -1,13 +1,13 @@
 //! The rules that generic and NVVM intrinsics add to their signatures.
 
 use super::{Subject, Verdict, ensure};
-use crate::changes;
-use crate::ir::attribute::{Kind, Payload, Place};
-use crate::ir::constant::ConstData;
-use crate::ir::instruction::{Call, Instruction, Opcode, Operand, Predicate};
-use crate::ir::keyword::Keyword;
-use crate::ir::text::parse_number;
-use crate::ir::types::Type;
+use crate::ir::model::attribute::{Kind, Payload, Place};
+use crate::ir::model::constant::ConstData;
+use crate::ir::model::instruction::{Call, Instruction, Opcode, Operand, Predicate};
+use crate::ir::model::keyword::Keyword;
+use crate::ir::model::types::Type;
+use crate::releases::changes;
+use crate::support::digits::parse_number;
 
 /// The beginnings of the names of the intrinsics that `invoke` takes.
 const INVOCABLE: [&str; 8] = [
@@ -71,7 +71,7 @@ impl Subject<'_> {
                 };
                 ensure(
                     size.is_power_of_two() && (0..pointers).all(is_aligned),
-                    "the element size must be a power of two that each pointer is aligned to",
+                    "each pointer has to be aligned to the element size, a power of two",
                 )
             }
             ("preserve", "array.access.index" | "struct.access.index") => ensure(
@@ -138,16 +138,13 @@ impl Subject<'_> {
                     pointer.constant().is_some_and(|it| module.constants[it] == ConstData::Poison);
                 let is_alloca =
                     self.body.producer_of(pointer).is_some_and(|it| it.opcode == Opcode::Alloca);
-                ensure(
-                    is_poison || is_alloca,
-                    "a lifetime marker can only be used on alloca or poison",
-                )
+                ensure(is_poison || is_alloca, "only an alloca, or poison, has a lifetime to mark")
             }
             ("va_start", _) => {
                 let signature = module.types.signature(self.function.value_type);
                 ensure(
                     signature.is_some_and(|it| it.variadic),
-                    "va_start called in a non-varargs function",
+                    "va_start needs a function that takes '...'",
                 )
             }
             ("threadlocal.address", &[variable]) => {
@@ -157,9 +154,10 @@ impl Subject<'_> {
                     "the operand must be a thread-local global",
                 )
             }
-            ("fptrunc.round", &[_, mode]) => {
-                ensure(self.word(mode).is_some_and(is_static_rounding), "unsupported rounding mode")
-            }
+            ("fptrunc.round", &[_, mode]) => ensure(
+                self.word(mode).is_some_and(is_static_rounding),
+                "fptrunc.round takes a fixed way to round",
+            ),
             ("reloc.none", &[symbol]) => {
                 ensure(self.word(symbol).is_some(), "the symbol must be a metadata string")
             }
@@ -219,23 +217,29 @@ impl Subject<'_> {
             "icmp" => {
                 return ensure(
                     predicate().is_some_and(|it| it <= Predicate::Ule),
-                    "invalid predicate",
+                    "this comparison has no such predicate",
                 );
             }
             "fcmp" | "fcmps" => {
                 let is_valid =
                     |it| it >= Predicate::Ugt && !matches!(it, Predicate::False | Predicate::True);
-                return ensure(predicate().is_some_and(is_valid), "invalid predicate");
+                return ensure(
+                    predicate().is_some_and(is_valid),
+                    "this comparison has no such predicate",
+                );
             }
             "is.fpclass" => {
-                return ensure(self.suits_immediates(name, arguments), "invalid test mask");
+                return ensure(
+                    self.suits_immediates(name, arguments),
+                    "a mask of float classes has ten bits",
+                );
             }
 
             _ => Opcode::parse(name.as_bytes()).filter(|it| it.is_cast()),
         };
         ensure(
             cast.is_none_or(|it| self.module.is_valid_cast(it, self.type_of(arguments[0]), result)),
-            "invalid types for this conversion",
+            "this conversion does not lead from the one type to the other",
         )
     }
 
@@ -246,7 +250,7 @@ impl Subject<'_> {
         ensure(
             !(is_vector && matches!(name, "lrint" | "llrint" | "lround" | "llround"))
                 || self.module.dialect.accepts(changes::LENIENCE_OF_23),
-            "this intrinsic does not take vectors",
+            "the constrained form rounds only scalars",
         )?;
         let mut words = arguments
             .iter()
@@ -258,12 +262,12 @@ impl Subject<'_> {
                 words.next(),
                 Some(b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict")
             ),
-            "invalid exception behavior argument",
+            "the last argument is one of the three 'fpexcept' strings",
         )?;
         ensure(
             name.starts_with("fcmp")
                 || words.all(|it| it == b"round.dynamic" || is_static_rounding(it)),
-            "invalid rounding mode argument",
+            "this string names no way to round",
         )
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Under a release's rules nothing passes that it would refuse: a construct whose rules are not
 //! here is named in `unchecked`, and refused as unsupported. Our own analysis reads it regardless.
+//! The rules are LLVM's, but their order and sentences are ours. Only one problem is told.
 
 mod aliasing;
 mod amdgpu;
@@ -23,12 +24,13 @@ use std::sync::atomic::AtomicBool;
 pub use debug_uses::{Stage, verify_debug_info};
 pub use unchecked::refuse_unchecked;
 
-use super::body::Body;
-use super::instruction::Operand;
-use super::module::{GlobalData, Module};
-use super::types::Type;
-use crate::error::{Fault, Result, poll};
-use crate::release::Releases;
+use super::model::body::Body;
+use super::model::instruction::Operand;
+use super::model::module::{GlobalData, Module};
+use super::model::types::Type;
+use crate::releases::Releases;
+use crate::releases::changes;
+use crate::support::error::{Fault, Result, poll};
 
 /// A longer chain of aliases, scopes, types or inlined calls is taken for a cycle.
 const MAX_CHAIN: usize = 10_000;
@@ -75,6 +77,7 @@ pub fn verify(module: &Module, cancel: &AtomicBool) -> Result<()> {
     for &global in &module.order {
         poll(cancel)?;
         at(module.globals[global].offset, globals::verify_global(module, global))?;
+        at(module.globals[global].offset, amdgpu::verify_required_sizes(module, global))?;
     }
     for subject in module.subjects() {
         for (index, instruction) in subject.body.instructions.iter().enumerate() {
@@ -82,7 +85,9 @@ pub fn verify(module: &Module, cancel: &AtomicBool) -> Result<()> {
             at(instruction.offset, subject.instruction(instruction, index))?;
         }
         flow::verify_flow(subject, cancel)?;
-        convergence::verify_convergence(subject, cancel)?;
+        if module.dialect.has(changes::CHECKS_CONVERGENCE) {
+            convergence::verify_convergence(subject, cancel)?;
+        }
     }
     if !module.nodes.is_empty() {
         named_metadata::verify_named_metadata(module)?;

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::{Verdict, at, ensure};
-use crate::changes;
-use crate::error::{Fault, Result};
-use crate::ir::metadata::{Metadata, Node, behaviour};
-use crate::ir::module::Module;
-use crate::ir::text::Symbol;
+use crate::ir::model::metadata::{Metadata, Node, behaviour};
+use crate::ir::model::module::Module;
+use crate::ir::model::text::Symbol;
+use crate::releases::changes;
+use crate::support::error::{Fault, Result};
 
 pub fn verify_named_metadata(module: &Module) -> Result<()> {
     let nodes = &module.nodes;
@@ -50,10 +50,10 @@ fn verify_flag(module: &Module, flag: Node, values: &mut FxHashMap<Symbol, Metad
         Some(APPEND | APPEND_UNIQUE) => value.node().is_some(),
         Some(MAX) => module.is_integer(value),
         Some(MIN) => value.constant().and_then(|it| module.big_integer(it)) >= Some(0.into()),
-        _ => return Err("invalid behavior operand in module flag"),
+        _ => return Err("a module flag starts with a behavior from 1 to 8"),
     };
     ensure(suits, "the value of a module flag does not suit its behavior")?;
-    ensure(values.insert(key, value).is_none(), "module flag identifiers must be unique")
+    ensure(values.insert(key, value).is_none(), "another module flag has this name")
 }
 
 fn verify_requirement(

@@ -4,13 +4,13 @@
 //! other targets, and metadata that crashes LLVM.
 
 use super::Subject;
-use crate::error::{Fault, Result};
-use crate::ir::attribute::{Attribute, Attributes, Kind};
-use crate::ir::instruction::{Call, Flags, Instruction, Opcode};
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::metadata::{Attachment, Metadata};
-use crate::ir::module::{Global, GlobalKind, Linkage, Module};
-use crate::target::Architecture;
+use crate::gpu::Architecture;
+use crate::ir::model::attribute::{Attribute, Attributes, Kind};
+use crate::ir::model::instruction::{Call, Flags, Instruction, Opcode};
+use crate::ir::model::intrinsic::Intrinsic;
+use crate::ir::model::metadata::{Attachment, Metadata};
+use crate::ir::model::module::{Global, GlobalKind, Linkage, Module};
+use crate::support::error::{Fault, Result};
 
 /// Each list holds the beginnings of names.
 const INTRINSICS: &[&str] = &[
@@ -103,7 +103,7 @@ impl Module {
         let data = &self.globals[global];
         // Only COFF forbids this, and no GPU uses COFF.
         let is_private_key = data.qualifiers.linkage() == Linkage::Private
-            && self.triple.architecture == Architecture::Other
+            && matches!(self.triple.architecture, Architecture::Spir | Architecture::Other)
             && data.spelling.name().is_some_and(|name| self.comdats.contains_key(&name));
         let suffixes =
             data.intrinsic.map(|it| &self.global_name(global)["llvm.".len() + it.name().len()..]);

@@ -1,8 +1,8 @@
 //! Instructions whose lanes can differ although every operand is uniform, and that LLVM misses.
 
 use super::rules::{self, may_be_private};
-use crate::mir::function::{Body, Instruction, Operand};
-use crate::mir::tables::{Bank, Opcode, Property, Role};
+use crate::mir::model::function::{Body, Instruction, Operand};
+use crate::mir::model::tables::{Bank, Opcode, Property, Role};
 use crate::ssa::{Rule, Seed};
 
 /// Parts of the names of opcodes that read the lane's number or another lane's data.

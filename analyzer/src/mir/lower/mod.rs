@@ -10,17 +10,17 @@ mod syntax;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::function::{Body, Function, Instruction, Operand, Virtual};
+use super::model::function::{Body, Function, Instruction, Operand, Virtual};
+use super::model::tables::{Bank, Property, Role};
 use super::print::{Layout, Printer};
-use super::tables::{Bank, Property, Role};
-use crate::changes;
-use crate::error::{Result, poll};
 use crate::frontend::{Context, Lowered};
 use crate::graph::Block;
-use crate::id::Id;
 use crate::ir;
-use crate::release::Dialect;
+use crate::releases::Dialect;
+use crate::releases::changes;
 use crate::ssa::{Builder, Form, InstKind, Seed, Value};
+use crate::support::error::{Result, poll};
+use crate::support::id::Id;
 use sound::Repairs;
 use syntax::Text;
 
@@ -48,6 +48,7 @@ pub(super) fn lower<'a>(
         context.honours_single_lane && module.runs_in_one_lane(function.global, context);
     Ok(Lowered {
         function: lowering.builder.finish(),
+        code: None,
         syntax: Box::new(lowering.text),
         can_diverge: !has_one_lane,
         warnings: lowering.repairs.map(|repairs| repairs.warnings).unwrap_or_default(),

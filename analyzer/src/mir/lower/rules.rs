@@ -1,10 +1,10 @@
 //! How each release of LLVM classes a machine instruction.
 
-use crate::changes;
-use crate::mir::function::{Body, Function, Instruction, Operand};
-use crate::mir::inline_asm;
-use crate::mir::tables::{Bank, Property, Role};
-use crate::release::Dialect;
+use crate::mir::model::function::{Body, Function, Instruction, Operand};
+use crate::mir::model::inline_asm;
+use crate::mir::model::tables::{Bank, Property, Role};
+use crate::releases::Dialect;
+use crate::releases::changes;
 use crate::ssa::Seed;
 
 const FLAT_SPACE: u32 = 0;

@@ -12,13 +12,13 @@
 use super::Values;
 use super::hidden::hidden_source;
 use super::rules::{self, READS_VECTOR_REGISTER, is_vector};
-use crate::error::{Fault, Result};
 use crate::graph::Block;
-use crate::id::Id;
-use crate::mir::function::{Body, Function, Instruction, Operand, OperandKind, Printed};
-use crate::mir::tables::{Bank, PhysicalRegister, Property, Role, Units};
-use crate::release::Dialect;
+use crate::mir::model::function::{Body, Function, Instruction, Operand, OperandKind, Printed};
+use crate::mir::model::tables::{Bank, PhysicalRegister, Property, Role, Units};
+use crate::releases::Dialect;
 use crate::ssa::{Inst, Seed, Value};
+use crate::support::error::{Fault, Result};
+use crate::support::id::Id;
 
 pub(super) struct Repairs<'a> {
     function: &'a Function<'a>,

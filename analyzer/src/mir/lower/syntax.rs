@@ -2,15 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::changes;
 use crate::frontend::Syntax;
 use crate::graph::Block;
-use crate::id::Id;
-use crate::mir::function::{Instruction, Operand, Virtual};
+use crate::ir;
+use crate::mir::model::function::{Instruction, Operand, Virtual};
+use crate::mir::model::tables::Units;
 use crate::mir::print::{Printer, Put};
-use crate::mir::tables::Units;
-use crate::source::DebugLocation;
+use crate::releases::changes;
 use crate::ssa::{Inst, Value};
+use crate::support::id::Id;
+use crate::support::source::DebugLocation;
 
 pub(super) struct Text<'a> {
     pub printer: Printer<'a>,
@@ -43,7 +44,7 @@ impl Syntax for Text<'_> {
     fn write_header(&self, out: &mut Vec<u8>) {
         out.put("MachineUniformityInfo for function: ");
         if self.printer.dialect.has(changes::HEADER_HAS_SIGIL) {
-            self.printer.module.write_global(self.printer.function.global, out);
+            ir::write_global(self.printer.module, self.printer.function.global, out);
         } else {
             out.put(self.name());
         }
@@ -97,7 +98,7 @@ impl Syntax for Text<'_> {
         self.printer.function.header().get("name").key_offset()
     }
 
-    fn debug_location(&self, inst: Inst) -> Option<DebugLocation> {
-        self.printer.module.debug_location(self.instruction(inst).location?)
+    fn debug_locations(&self, inst: Inst) -> Vec<DebugLocation> {
+        self.printer.module.debug_locations(self.instruction(inst).location)
     }
 }

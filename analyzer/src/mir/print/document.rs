@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::module::write_body;
-use super::{Printer, Put, write_number, write_signed};
-use crate::id::Id;
-use crate::mir::function::Virtual;
-use crate::mir::hardware;
-use crate::mir::lexer::decimal;
-use crate::mir::schema::{self, Absence, Derived, Field, Kind};
-use crate::mir::tables::{Bank, Cache, Role};
-use crate::mir::yaml::Value;
+use super::{Printer, Put};
+use crate::mir::model::document::Value;
+use crate::mir::model::function::Virtual;
+use crate::mir::model::hardware;
+use crate::mir::model::schema::{self, Absence, Derived, Field, Kind};
+use crate::mir::model::tables::{Bank, Cache, Role};
+use crate::support::digits::{decimal, write_number, write_signed};
+use crate::support::id::Id;
 
 /// A line of braces or brackets is broken once it is longer than this.
 const WRAP_COLUMN: usize = 70;

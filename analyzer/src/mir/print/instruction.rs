@@ -1,16 +1,18 @@
 //! The text of instructions, registers and block labels.
 
-use super::{Put, delay, write_number, write_signed};
-use crate::changes;
+use super::Put;
 use crate::graph::Block;
-use crate::id::Id;
 use crate::ir;
-use crate::mir::function::{
-    Function, Home, INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Printed, Virtual, flag,
+use crate::mir::model::delay;
+use crate::mir::model::function::{
+    Flag, Function, Home, INSTRUCTION_FLAGS, Instruction, Operand, OperandKind, Printed, Virtual,
 };
-use crate::mir::inline_asm::{self, FIRST_GROUP, Group};
-use crate::mir::tables::{Expects, Property, Role, Subregister};
-use crate::release::Dialect;
+use crate::mir::model::inline_asm::{self, FIRST_GROUP, Group};
+use crate::mir::model::tables::{Expects, Property, Role, Subregister};
+use crate::releases::Dialect;
+use crate::releases::changes;
+use crate::support::digits::{write_number, write_signed};
+use crate::support::id::Id;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::mir) enum Layout {
@@ -38,12 +40,12 @@ struct Line<'a> {
     asm_groups: u32,
 }
 
-const OPERAND_FLAGS: [(u16, &str); 5] = [
-    (flag::INTERNAL, "internal "),
-    (flag::DEAD, "dead "),
-    (flag::KILLED, "killed "),
-    (flag::UNDEF, "undef "),
-    (flag::EARLY_CLOBBER, "early-clobber "),
+const OPERAND_FLAGS: [(Flag, &str); 5] = [
+    (Flag::INTERNAL, "internal "),
+    (Flag::DEAD, "dead "),
+    (Flag::KILLED, "killed "),
+    (Flag::UNDEF, "undef "),
+    (Flag::EARLY_CLOBBER, "early-clobber "),
 ];
 
 impl Printer<'_> {
@@ -110,6 +112,9 @@ impl Printer<'_> {
             if !self.dialect.has(changes::ANALYSIS_SHOWS_NOCONVERGENT) {
                 flags &= !Instruction::NO_CONVERGENT;
             }
+            if !self.dialect.has(changes::ANALYSIS_SHOWS_NUSW) {
+                flags &= !Instruction::NO_UNSIGNED_SIGNED_WRAP;
+            }
         }
         while flags != 0 {
             out.put(INSTRUCTION_FLAGS[flags.trailing_zeros() as usize]);
@@ -129,7 +134,7 @@ impl Printer<'_> {
         if let Some(location) = instruction.location {
             out.put(separator);
             out.put("debug-location ");
-            self.module.write_metadata(location, out);
+            ir::write_metadata(self.module, location, out);
         }
         for (index, memory) in body.memory_of(instruction).iter().enumerate() {
             out.put(if index == 0 { " :: " } else { ", " });
@@ -137,7 +142,7 @@ impl Printer<'_> {
         }
         if let Some(location) = instruction.location.filter(|_| self.layout == Layout::Alone) {
             out.put("; ");
-            self.module.write_debug_place(location, out);
+            ir::write_debug_place(self.module, location, out);
         }
     }
 
@@ -180,7 +185,7 @@ impl Printer<'_> {
             (false, true) if !leads => out.put("def "),
             _ => {}
         }
-        if operand.has(!(flag::DEF | flag::IMPLICIT)) {
+        if operand.has(!(Flag::DEF | Flag::IMPLICIT)) {
             for (_, name) in OPERAND_FLAGS.iter().filter(|(flag, _)| operand.has(*flag)) {
                 out.put(name);
             }

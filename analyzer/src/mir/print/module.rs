@@ -2,13 +2,14 @@
 
 use super::document::write_document;
 use super::{Layout, Printer, Put};
-use crate::changes;
-use crate::error::{Result, poll};
 use crate::frontend::Context;
 use crate::graph::Block;
-use crate::id::Id;
 use crate::ir;
-use crate::mir::function::Function;
+use crate::mir::model::function::Function;
+use crate::releases::changes;
+use crate::support::digits::write_number;
+use crate::support::error::{Result, poll};
+use crate::support::id::Id;
 
 /// A branch that is certain has this weight.
 const CERTAIN: u64 = 1 << 31;
@@ -21,7 +22,7 @@ pub(in crate::mir) fn write_module(
 ) -> Result<()> {
     let dialect = context.dialect;
     let mut text = Vec::with_capacity(1024);
-    module.write(&mut text)?;
+    ir::write_module(module, &mut text, context.cancel)?;
     let instructions: usize = functions.iter().map(|f| f.body.instructions.len()).sum();
     out.reserve(2 * text.len() + 3000 * functions.len() + 64 * instructions);
     out.put("--- |\n");
@@ -102,7 +103,7 @@ fn write_successors(printer: Printer<'_>, block: Block, out: &mut Vec<u8>) {
             Some(&(_, weight)) => (u64::from(weight) * CERTAIN + total / 2) / total,
         };
         out.put(if index == 0 { " %bb." } else { ", %bb." });
-        super::write_number(successor.index() as u64, out);
+        write_number(successor.index() as u64, out);
         out.put("(0x");
         write_hexadecimal(weight, 8, b"0123456789abcdef", out);
         out.push(b')');

@@ -1,90 +1,64 @@
-//! Convergence tokens: who may use one, and how their regions nest with each other and with cycles.
+//! Convergence tokens: who makes and who takes them.
+//!
+//! In a function that has tokens, each convergent instruction takes exactly one. How their regions
+//! nest is the same in IR, and left to `graph`.
 
-use super::{Verifier, require};
-use crate::error::Result;
+use super::Subject;
+use super::site::Site;
 use crate::graph::{Block, TokenRole, misused_token};
-use crate::id::Id;
-use crate::mir::function::{Instruction, Operand};
-use crate::mir::inline_asm::IS_CONVERGENT;
-use crate::mir::tables::{Property, Role};
+use crate::mir::model::function::{Instruction, Operand};
+use crate::mir::model::inline_asm::IS_CONVERGENT;
+use crate::mir::model::tables::{Property, Role};
+use crate::support::error::Result;
+use crate::support::id::Id;
 
-const HEART: &str = "CONVERGENCECTRL_LOOP";
-
-impl Verifier<'_> {
-    pub(super) fn convergence(&self) -> Result<()> {
-        if self.body.instructions.iter().all(|i| i.opcode.role != Role::Token) {
-            return Ok(());
-        }
-        let mut roles = Vec::with_capacity(self.body.instructions.len());
-        for block in self.body.blocks.ids() {
-            let mut is_first = true;
-            for index in self.body.blocks[block].instructions.range() {
-                let instruction = &self.body.instructions[index];
-                let token = self.token_used_by(index, block, is_first);
-                let uses = token.map_err(|m| self.fault(instruction.offset as usize, m))?;
-                roles.push(TokenRole { uses, makes_one: instruction.opcode.role == Role::Token });
-                is_first &= !self.is_convergent(index);
-            }
-        }
-        let instructions_of = |block: Block| self.body.blocks[block].instructions.range();
-        let misuse =
-            misused_token(&self.function.graph, instructions_of, &roles, self.context.cancel)?;
-        misuse.map_or(Ok(()), |(index, rule)| self.at(&self.body.instructions[index], Err(rule)))
+pub(super) fn verify_tokens(subject: &Subject<'_>) -> Result<()> {
+    let body = subject.body;
+    if body.instructions.iter().all(|it| it.opcode.role != Role::Token) {
+        return Ok(());
     }
-
-    fn is_convergent(&self, index: usize) -> bool {
-        let instruction = &self.body.instructions[index];
-        self.asm_flags(instruction) & IS_CONVERGENT != 0
-            || (self.body.bundle_is(index, Property::Convergent)
-                && instruction.flags & Instruction::NO_CONVERGENT == 0)
-    }
-
-    /// Checks the rules that need no graph. `is_first` holds until a block's first convergent one.
-    fn token_used_by(
-        &self,
-        index: usize,
-        block: Block,
-        is_first: bool,
-    ) -> std::result::Result<Option<usize>, &'static str> {
-        let instruction = &self.body.instructions[index];
-        let operands = self.body.operands_of(instruction);
-        let writer = |operand: &Operand| self.body.registers[operand.as_virtual()?].only_writer();
-        let writers = operands.iter().filter(|operand| !operand.is_def()).filter_map(writer);
-        let mut tokens =
-            writers.filter(|&at| self.body.instructions[at].opcode.role == Role::Token);
-        let token = tokens.next();
-        require(
-            tokens.next().is_none(),
-            "An operation can use at most one convergence control token.",
-        )?;
-        if instruction.opcode.role != Role::Token {
-            return match (self.is_convergent(index), token) {
-                (true, None) => {
-                    Err("Cannot mix controlled and uncontrolled convergence in the same function.")
-                }
-                (false, Some(_)) => {
-                    Err("Convergence control tokens can only be used by convergent operations.")
-                }
-                _ => Ok(token),
+    let indices = |block: Block| body.blocks[block].instructions.range();
+    let mut roles = Vec::with_capacity(body.instructions.len());
+    for block in body.blocks.ids() {
+        let mut is_first = true;
+        for index in indices(block) {
+            let site = &subject.site(&body.instructions[index]);
+            let is_convergent = site.has_asm_flag(IS_CONVERGENT)
+                || body.bundle_is(index, Property::Convergent)
+                    && site.instruction.flags & Instruction::NO_CONVERGENT == 0;
+            // Whether it takes a token, and whether it may stand here.
+            let (takes_one, is_in_place) = match site.name.strip_prefix("CONVERGENCECTRL_") {
+                Some("ENTRY") => (false, is_first && block.index() == 0),
+                Some("LOOP") => (true, is_first),
+                Some("ANCHOR") => (false, true),
+                _ => (is_convergent, true),
             };
+            site.require(is_in_place, "it must open the convergent code of its function or loop")?;
+            roles.push(role_of(site, takes_one)?);
+            is_first &= !is_convergent;
         }
-        require(
-            writer(&operands[0]).is_some() && !operands[1..].iter().any(Operand::is_def),
-            "Convergence control tokens must have unique, explicit definitions.",
-        )?;
-        require(
-            token.is_some() == (instruction.name == HEART),
-            "Loop intrinsic, and no other, must have a convergencectrl token operand.",
-        )?;
-        require(
-            is_first || instruction.name.ends_with("_ANCHOR"),
-            "Entry or loop intrinsic cannot be preceded by a convergent operation in the same \
-             basic block.",
-        )?;
-        require(
-            block.index() == 0 || !instruction.name.ends_with("_ENTRY"),
-            "Entry intrinsic can occur only in the entry block.",
-        )?;
-        Ok(token)
     }
+    match misused_token(&subject.function.graph, indices, &roles, subject.context.cancel)? {
+        Some((index, rule)) => subject.site(&body.instructions[index]).require(false, rule),
+        None => Ok(()),
+    }
+}
+
+fn role_of(site: &Site<'_>, takes_one: bool) -> Result<TokenRole> {
+    let (body, makes_one) = (site.body, site.opcode.role == Role::Token);
+    let writer = |operand: &Operand| body.registers[operand.as_virtual()?].only_writer();
+    let writers = site.operands.iter().filter(|operand| !operand.is_def()).filter_map(writer);
+    let mut tokens = writers.filter(|&at| body.instructions[at].opcode.role == Role::Token);
+    let uses = tokens.next();
+    site.require(
+        uses.is_some() == takes_one && tokens.next().is_none(),
+        if takes_one { "it must take one convergence token" } else { "it takes no token" },
+    )?;
+    site.require(
+        !makes_one
+            || writer(&site.operands[0]).is_some()
+                && !site.operands[1..].iter().any(Operand::is_def),
+        "the token must be its only result, and written nowhere else",
+    )?;
+    Ok(TokenRole { uses, makes_one })
 }

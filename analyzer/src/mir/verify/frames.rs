@@ -1,74 +1,67 @@
-//! Checks that on every path each call's frame is closed, at its own size, before the next opens.
+//! On every path, each call's frame is closed at its own size before the next opens.
+//!
+//! One walk from the entry carries the open frame along, and each block remembers what it was
+//! entered with.
 
-use super::{Check, Verifier, require};
-use crate::changes;
-use crate::error::Result;
-use crate::id::IdVec;
-use crate::mir::function::Instruction;
-use crate::mir::tables::Property;
+use super::Subject;
+use super::site::Site;
+use crate::mir::model::tables::Property;
+use crate::releases::changes::CHECKS_ADJUSTS_STACK;
+use crate::support::error::Result;
+use crate::support::id::IdVec;
 
 /// The size of the open frame, if there is one.
 type Frame = Option<i64>;
 
-impl Verifier<'_> {
-    pub(super) fn call_frames(&self) -> Result<()> {
-        let has_frames = self.body.instructions.iter().any(|i| i.name.starts_with("ADJCALLSTACK"))
-            || self.body.blocks.iter().any(|block| block.call_frame_size != 0);
-        if !has_frames {
-            return Ok(());
-        }
-        let graph = &self.function.graph;
-        let mut on_entry = IdVec::filled(None, graph.len());
-        let mut pending: Vec<_> = graph.blocks().take(1).map(|entry| (entry, None)).collect();
-        while let Some((block, mut frame)) = pending.pop() {
-            let data = &self.body.blocks[block];
-            let problem = match on_entry[block].replace(frame) {
-                Some(earlier) if earlier == frame => continue,
-                Some(_) => Some("The exit stack state of a predecessor is inconsistent."),
-                None => (self.context.dialect.has(changes::CHECKS_ADJUSTS_STACK)
-                    && frame.unwrap_or(0) != data.call_frame_size.into())
-                .then_some(
-                    "Call frame size on entry does not match value computed from predecessor",
-                ),
-            };
-            if let Some(message) = problem {
-                return Err(self.fault(data.offset, message));
-            }
-            for instruction in self.body.instructions_of(block).iter().filter(|i| !i.is_bundled) {
-                self.at(instruction, self.call_frame(instruction, &mut frame))?;
-            }
-            pending.extend(graph.successors[block].iter().map(|&next| (next, frame)));
-        }
-        Ok(())
+pub(super) fn verify_call_frames(subject: &Subject<'_>) -> Result<()> {
+    let (body, graph) = (subject.body, &subject.function.graph);
+    if body.blocks.iter().all(|block| block.call_frame_size == 0)
+        && !body.instructions.iter().any(|it| it.name.starts_with("ADJCALLSTACK"))
+    {
+        return Ok(());
     }
-
-    fn call_frame(&self, instruction: &Instruction<'_>, frame: &mut Frame) -> Check {
-        let size = |index: usize| self.body.operands_of(instruction)[index].as_immediate();
-        match instruction.name {
-            "ADJCALLSTACKUP" => {
-                let total = size(0).unwrap_or(0).wrapping_add(size(1).unwrap_or(0));
-                require(frame.replace(total).is_none(), "FrameSetup is after another FrameSetup")?;
+    let mut on_entry = IdVec::filled(None, graph.len());
+    let mut pending: Vec<_> = graph.blocks().take(1).map(|entry| (entry, None)).collect();
+    while let Some((block, mut frame)) = pending.pop() {
+        let (data, size) = (&body.blocks[block], frame.unwrap_or(0));
+        match on_entry[block].replace(frame) {
+            Some(earlier) if earlier == frame => continue,
+            Some(_) => return Err(subject.fault(data.offset, "paths meet in different frames")),
+            None if subject.enforces(CHECKS_ADJUSTS_STACK)
+                && size != data.call_frame_size.into() =>
+            {
+                let problem = format_args!("this block must say 'call-frame-size {size}'");
+                return Err(subject.fault(data.offset, problem));
             }
-            "ADJCALLSTACKDOWN" => {
-                let open = frame.take().ok_or("FrameDestroy is not after a FrameSetup")?;
-                require(
-                    open >= 0 && Some(open) == size(0),
-                    "FrameDestroy <n> is after FrameSetup <m>",
-                )?;
-            }
-            _ => {
-                let returns = instruction.opcode.is(Property::Return);
-                return require(
-                    frame.is_none() || !returns,
-                    "A return block ends with a FrameSetup.",
-                );
-            }
+            None => {}
         }
-        require(
-            self.is_ssa
-                || !self.context.dialect.has(changes::CHECKS_ADJUSTS_STACK)
-                || self.function.header().get("frameInfo").get("adjustsStack").is_true(),
-            "AdjustsStack not set in presence of a frame pseudo instruction.",
-        )
+        for instruction in body.instructions_of(block).iter().filter(|it| !it.is_bundled) {
+            frame = frame_after(&subject.site(instruction), frame)?;
+        }
+        pending.extend(graph.successors[block].iter().map(|&next| (next, frame)));
+    }
+    Ok(())
+}
+
+fn frame_after(site: &Site<'_>, open: Frame) -> Result<Frame> {
+    let (subject, size) = (site.subject, |index| site.immediate(index).unwrap_or(0));
+    match site.name {
+        "ADJCALLSTACKUP" => {
+            site.require(open.is_none(), "another call's frame is still open")?;
+            // Any frame that is closed was opened, so asking here is enough.
+            let is_declared = subject.is_ssa
+                || !subject.enforces(CHECKS_ADJUSTS_STACK)
+                || subject.function.header().get("frameInfo").get("adjustsStack").is_true();
+            site.require(is_declared, "outside SSA form, frameInfo must say 'adjustsStack'")?;
+            Ok(Some(size(0).wrapping_add(size(1))))
+        }
+        "ADJCALLSTACKDOWN" => {
+            let closes = open >= Some(0) && open == site.immediate(0);
+            site.require(closes, "no frame of this size is open").map(|()| None)
+        }
+        _ => {
+            let abandons = open.is_some() && site.is(Property::Return);
+            site.require(!abandons, "it returns while a call's frame is open").map(|()| open)
+        }
     }
 }

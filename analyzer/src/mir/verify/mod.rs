@@ -1,127 +1,148 @@
-//! The checks of LLVM's machine verifier, which `llc` runs on whatever it reads.
+//! Refuses the machine functions that `llc` refuses, so that a broken test fails as it does there.
 //!
-//! A test whose program is broken must fail as it does there. Only the first problem is reported,
-//! in LLVM's words. `wavelit analyze` reads code of any release for a processor that it may not
-//! have been told, so it skips the checks that depend on either.
+//! It relies on the reader for names and syntax, and on the tables for what each opcode takes. What
+//! is accepted matches LLVM's machine verifier with AMDGPU's hooks. The sentences are ours, and
+//! only the first problem is reported.
+//!
+//! | Looks at | Module |
+//! |---|---|
+//! | One operand, against its register and its opcode's row | `operands` |
+//! | One instruction | `generic`, `pseudo` or `selected`, by the kind of its opcode |
+//! | Blocks and paths | `flow`, `frames`, `convergence`, `liveness` |
+//! | What has no rules here | `unchecked` |
+//!
+//! `wavelit analyze` reads code of any release for a processor that it may not have been told, so
+//! it skips the rules that depend on either.
 
-mod blocks;
 mod convergence;
+mod flow;
 mod frames;
 mod generic;
-mod instruction;
-mod physical;
-mod reserved;
-mod target;
+mod liveness;
+mod operands;
+mod pseudo;
+mod selected;
+mod site;
 mod unchecked;
-mod virtuals;
 
-use std::cell::OnceCell;
+use std::fmt::Display;
 
-use super::function::{Body, Function, Instruction, flag};
-use super::tables::Role;
-use super::yaml::Value;
-use crate::error::{Fault, Result, poll};
+use super::model::function::{Body, Function, Instruction};
+use super::model::tables::{Property, Role};
 use crate::frontend::Context;
 use crate::ir;
-
-/// A failed check's message.
-type Check = std::result::Result<(), &'static str>;
-
-fn require(holds: bool, message: &'static str) -> Check {
-    if holds { Ok(()) } else { Err(message) }
-}
-
-struct Verifier<'a> {
-    function: &'a Function<'a>,
-    body: &'a Body<'a>,
-    module: &'a ir::Module,
-    context: Context<'a>,
-    /// Whether to check what depends on the release or the processor.
-    is_strict: bool,
-    is_ssa: bool,
-    has_phis: bool,
-    is_selected: bool,
-    has_banks: bool,
-    tracks_liveness: bool,
-    reserved: OnceCell<reserved::Reserved>,
-}
+use crate::releases::Releases;
+use crate::support::error::{Fault, Result, poll};
+use site::Site;
 
 pub(super) fn verify(
     function: &Function<'_>,
     module: &ir::Module,
     context: Context<'_>,
 ) -> Result<()> {
-    let (header, body) = (function.header(), &function.body);
-    let is_ssa = body.register_outside_ssa().is_none();
-    let has_phis = body.instructions.iter().any(|i| i.opcode.role == Role::Phi);
-    let contradicts = |value: Value<'_>, how: &str| {
-        let message = format!("{} has explicit property {how}", function.name().escape_ascii());
-        Fault::invalid(value.offset(), message)
-    };
-    let property = |key: &str, holds: bool, how: &str| match header.get(key).boolean() {
-        Some(true) if !holds => Err(contradicts(header.get(key), how)),
-        stated => Ok(stated.unwrap_or(holds)),
-    };
-    property("noVRegs", body.registers.len() == 0, "NoVRegs, but contains virtual registers")?;
-    let fake_uses = header.get("hasFakeUses");
-    if fake_uses.boolean() == Some(false) && body.instructions.iter().any(|i| i.name == "FAKE_USE")
-    {
-        return Err(contradicts(fake_uses, "hasFakeUses=false, but contains fake uses"));
-    }
-    let verifier = Verifier {
-        function,
-        body,
-        module,
-        context,
-        is_strict: !context.dialect.sound,
-        is_ssa: property("isSSA", is_ssa, "IsSSA, but is not valid SSA")?,
-        has_phis: !property("noPhis", !has_phis, "NoPhi, but contains at least one PHI")?,
-        is_selected: header.get("selected").is_true(),
-        has_banks: header.get("regBankSelected").is_true(),
-        tracks_liveness: header.get("tracksRegLiveness").is_true(),
-        reserved: OnceCell::new(),
-    };
-    if header.get("failedISel").is_true() {
+    let subject = &Subject::new(function, module, context)?;
+    // Code that selection gave up on is left as it lay.
+    if subject.states("failedISel") {
         return Ok(());
     }
-    verifier.run()
+    for instruction in &subject.body.instructions {
+        poll(context.cancel)?;
+        verify_instruction(&subject.site(instruction))?;
+    }
+    flow::verify_blocks(subject)?;
+    liveness::verify_virtual_registers(subject)?;
+    if subject.is_strict {
+        frames::verify_call_frames(subject)?;
+        convergence::verify_tokens(subject)?;
+        liveness::verify_physical_registers(subject)?;
+        unchecked::refuse_unchecked(subject)?;
+    }
+    Ok(())
 }
 
-impl Verifier<'_> {
-    fn run(&self) -> Result<()> {
-        for instruction in &self.body.instructions {
-            poll(self.context.cancel)?;
-            self.instruction(instruction)?;
-        }
-        self.blocks()?;
-        self.virtual_liveness()?;
-        if !self.is_strict {
-            return Ok(());
-        }
-        self.call_frames()?;
-        self.convergence()?;
-        if self.tracks_liveness && self.has_phis {
-            self.live_ins()?;
-        }
-        let names_physical = self.body.operands.iter().any(|o| o.as_physical().is_some());
-        if self.tracks_liveness && (names_physical || !self.body.live_ins.is_empty()) {
-            self.physical_liveness()?;
-        }
-        if self.body.operands.iter().any(|operand| operand.has(flag::RENAMABLE)) {
-            self.renamable_registers()?;
-        }
-        self.refuse_unchecked()
+fn verify_instruction(site: &Site<'_>) -> Result<()> {
+    operands::verify_registers(site)?;
+    let (opcode, subject) = (site.opcode, site.subject);
+    let verify_kind = match opcode.is(Property::TargetIndependent) {
+        _ if opcode.role == Role::Unknown => return Ok(()),
+        false if !subject.is_strict => return Ok(()),
+        false => selected::verify,
+        true if opcode.is(Property::Generic) => generic::verify,
+        true => pseudo::verify,
+    };
+    operands::verify_against_opcode(site).and_then(|()| verify_kind(site))
+}
+
+/// A function that is being verified, and how far through compilation it says it is.
+struct Subject<'a> {
+    function: &'a Function<'a>,
+    body: &'a Body<'a>,
+    module: &'a ir::Module,
+    context: Context<'a>,
+    /// Whether to apply the rules that depend on the release or the processor.
+    is_strict: bool,
+    is_ssa: bool,
+    has_phis: bool,
+    is_selected: bool,
+    has_banks: bool,
+    tracks_liveness: bool,
+}
+
+impl<'a> Subject<'a> {
+    fn new(
+        function: &'a Function<'a>,
+        module: &'a ir::Module,
+        context: Context<'a>,
+    ) -> Result<Self> {
+        let (header, body) = (function.header(), &function.body);
+        // A document may promise that the body lacks something. Unless it speaks, the body decides.
+        let lacks = |key: &str, promise: bool, is_found: bool, what: &str| {
+            let stated = header.get(key).boolean();
+            if stated == Some(promise) && is_found {
+                let name = function.name().escape_ascii();
+                let message = format!("{name} says '{key}: {promise}', but has {what}");
+                return Err(Fault::invalid(header.get(key).offset(), message));
+            }
+            Ok(stated.map_or(!is_found, |stated| stated == promise))
+        };
+        let instructions = || body.instructions.iter();
+        lacks("noVRegs", true, body.registers.len() != 0, "a virtual register")?;
+        lacks("hasFakeUses", false, instructions().any(|it| it.name == "FAKE_USE"), "a FAKE_USE")?;
+        let is_rewritten = body.register_outside_ssa().is_some();
+        let has_phis = instructions().any(|it| it.opcode.role == Role::Phi);
+        Ok(Self {
+            function,
+            body,
+            module,
+            context,
+            is_strict: !context.dialect.sound,
+            is_ssa: lacks("isSSA", true, is_rewritten, "a register written twice or in part")?,
+            has_phis: !lacks("noPhis", true, has_phis, "a phi")?,
+            is_selected: header.get("selected").is_true(),
+            has_banks: header.get("regBankSelected").is_true(),
+            tracks_liveness: header.get("tracksRegLiveness").is_true(),
+        })
     }
 
-    fn fault(&self, offset: usize, message: &str) -> Fault {
-        let function = self.function.name().escape_ascii();
-        Fault::bad_machine_code(
-            offset,
-            format!("Bad machine code: {message} (in function {function})"),
-        )
+    fn states(&self, key: &str) -> bool {
+        self.function.header().get(key).is_true()
     }
 
-    fn at(&self, instruction: &Instruction<'_>, check: Check) -> Result<()> {
-        check.map_err(|message| self.fault(instruction.offset as usize, message))
+    /// Whether a rule that only some releases have applies.
+    fn enforces(&self, rule: Releases) -> bool {
+        self.is_strict && self.context.dialect.has(rule)
+    }
+
+    fn site(&'a self, instruction: &'a Instruction<'a>) -> Site<'a> {
+        let (body, Instruction { name, opcode, .. }) = (self.body, instruction);
+        let operands = body.operands_of(instruction);
+        Site { subject: self, body, instruction, name, opcode, operands }
+    }
+
+    /// Tests forbid or expect LLVM's first three words, so those stay.
+    #[cold]
+    fn fault(&self, offset: usize, problem: impl Display) -> Fault {
+        let name = self.function.name().escape_ascii();
+        Fault::bad_machine_code(offset, format!("Bad machine code: {problem} (in function {name})"))
     }
 }
