@@ -2,10 +2,16 @@
 //!
 //! Python runs any file that has a zip archive in its last 64 KiB. A stripped binary ends in its
 //! writable data, so that is where the archive goes.
+//!
+//! LLVM's CMake files run `python3 $LLVM_EXTERNAL_LIT`, and users point that at `llvm-lit`, so a
+//! script beside it is not enough. The layout is the linker's choice: `tests/process/linking.rs`
+//! fails if Python cannot start a stripped binary, and `.ci/run` tries the installed one.
+//! A code signature and Windows' own sections come after the data, so there `llvm-lit.py` is the way.
 
 use std::sync::Mutex;
 
 /// Replaces Python by the file that it was given, less any `.py`.
+#[cfg(unix)]
 pub const SCRIPT: &str = r#""""Starts wavelit as llvm-lit. For CMake's LLVM_EXTERNAL_LIT."""
 
 import os
@@ -14,6 +20,22 @@ import sys
 binary = sys.argv[0][:-3] if sys.argv[0].endswith(".py") else sys.argv[0]
 os.environ.setdefault("WAVELIT_PYTHON", sys.executable)
 os.execv(binary, [os.path.join(os.path.dirname(binary), "llvm-lit"), *sys.argv[1:]])
+"#;
+
+/// Windows cannot replace a process, so Python waits. Ctrl-C reaches both, and is the binary's.
+#[cfg(windows)]
+pub const SCRIPT: &str = r#""""Starts wavelit as llvm-lit. For CMake's LLVM_EXTERNAL_LIT."""
+
+import os
+import signal
+import subprocess
+import sys
+
+binary = os.path.splitext(sys.argv[0])[0] + ".exe"
+name = os.path.join(os.path.dirname(binary), "llvm-lit")
+os.environ.setdefault("WAVELIT_PYTHON", sys.executable)
+signal.signal(signal.SIGINT, lambda *_: None)
+sys.exit(subprocess.call([name, *sys.argv[1:]], executable=binary))
 "#;
 
 const NAME: &[u8] = b"__main__.py";

@@ -1,11 +1,13 @@
 //! `wavelit link`: puts this binary in a folder under the names of the LLVM tools that it replaces.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use wavelit_process::system;
 
 use crate::files;
 use crate::launcher::SCRIPT;
@@ -34,10 +36,11 @@ pub struct Args {
 }
 
 pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
-    let binary =
-        std::env::current_exe().and_then(fs::canonicalize).context("cannot find this binary")?;
-    let links = ALIASES.map(|(name, _)| folder.join(name));
-    let is_ours = |link: &PathBuf| fs::canonicalize(link).is_ok_and(|target| target == binary);
+    let binary = std::env::current_exe()
+        .and_then(system::canonicalize)
+        .context("cannot find this binary")?;
+    let links = ALIASES.map(|(name, _)| folder.join([name, EXE_SUFFIX].concat()));
+    let is_ours = |link: &PathBuf| system::is_link_to(&binary, link);
     let launcher = folder.join(LAUNCHER_NAME);
     let has_launcher =
         launcher.is_file() && files::read_text(&launcher).is_ok_and(|text| text == SCRIPT);
@@ -54,7 +57,7 @@ pub fn main(Args { folder }: &Args) -> anyhow::Result<ExitCode> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for link in &links {
         if !is_ours(link) {
-            std::os::unix::fs::symlink(&binary, link)
+            system::link(&binary, link)
                 .with_context(|| format!("cannot create {}", link.display()))?;
         }
         crate::print(format!("{} -> {}\n", link.display(), binary.display()))?;

@@ -1,7 +1,7 @@
 //! The `wavelit` command: picks a subcommand by the program's name or its first argument.
 
 mod analyze;
-mod analyzer_tool;
+mod before;
 mod filecheck;
 mod files;
 mod gate;
@@ -9,7 +9,7 @@ mod helpers;
 mod launcher;
 mod links;
 mod run;
-mod source_error;
+mod standin;
 mod triage;
 
 use std::ffi::OsString;
@@ -46,6 +46,7 @@ struct Cli {
 enum Command {
     Run(Box<run::Args>),
     Bisect(Box<triage::BisectArgs>),
+    Debug(Box<triage::DebugArgs>),
     Lint(Box<triage::LintArgs>),
     Update(Box<triage::UpdateArgs>),
     Merge(Box<gate::MergeArgs>),
@@ -75,6 +76,7 @@ fn main() -> ExitCode {
     match dispatch(std::env::args_os().collect()) {
         Ok(code) => code,
         Err(error) if is_broken_pipe(&error) => ExitCode::from(EXIT_BROKEN_PIPE),
+        Err(error) if let Some(&run::Interrupted(status)) = error.downcast_ref() => status,
         Err(error) => {
             // There is nowhere left to report a failure of standard error itself.
             let _ = writeln!(io::stderr(), "wavelit: error: {error:#}");
@@ -85,16 +87,15 @@ fn main() -> ExitCode {
 
 fn dispatch(mut argv: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let program = argv.first().and_then(|path| Path::new(path).file_stem());
-    if let Some((_, subcommand)) =
-        links::ALIASES.iter().find(|(name, _)| program == Some(name.as_ref()))
-    {
+    let mut aliases = links::ALIASES.iter().chain(&[(filecheck::LOWER_CASE, "filecheck")]);
+    if let Some((_, subcommand)) = aliases.find(|(name, _)| program == Some(name.as_ref())) {
         argv.insert(1, subcommand.into());
     }
     // LLVM's tools have their own option syntax, and start too often to pay for building ours.
     match argv.get(1).and_then(|name| name.to_str()) {
         Some("filecheck") => return filecheck::main(&argv[2..]),
         Some("not" | "count" | "split-file") => return helpers::main(&argv[1..]),
-        Some("opt" | "llc") => return with_large_stack(|| analyzer_tool::main(&argv[1..])),
+        Some("opt" | "llc") => return with_large_stack(|| standin::main(&argv[1..])),
         Some("run") => argv = run::expand_arguments(argv)?,
         Some("bisect" | "lint" | "update") => triage::accept_single_dashes(&mut argv),
         _ => {}
@@ -102,6 +103,7 @@ fn dispatch(mut argv: Vec<OsString>) -> anyhow::Result<ExitCode> {
     match Cli::parse_from(argv).command {
         Command::Run(args) => run::main(*args),
         Command::Bisect(args) => with_large_stack(|| triage::bisect(*args)),
+        Command::Debug(args) => with_large_stack(|| triage::debug(*args)),
         Command::Lint(args) => with_large_stack(|| triage::lint(*args)),
         Command::Update(args) => with_large_stack(|| triage::update(*args)),
         Command::Merge(args) => gate::merge(*args),

@@ -36,11 +36,12 @@ fn project_data() -> Scratch {
     scratch
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn transcripts_show_what_the_commands_print() {
     let scratch = project_data();
     let mut checked = 0;
-    for page in ["README.md", "docs/analyzer.md", "docs/triage.md"] {
+    for page in ["README.md", "docs/analyzer.md", "docs/kernels.md", "docs/triage.md"] {
         let page = fs::read_to_string(repository(page)).unwrap();
         for block in code_blocks(&page, "console") {
             for exchange in format!("\n{}", block.trim_end()).split("\n$ ").skip(1) {
@@ -54,6 +55,7 @@ fn transcripts_show_what_the_commands_print() {
 }
 
 /// `.ci/run` runs the README's `cargo install` and `make test`, which a test cannot.
+#[cfg(unix)]
 #[test]
 fn the_readmes_commands_work() {
     let (Some(tree), Some(make)) = (corpus("upstream/llvm-22"), program("make")) else { return };

@@ -1,12 +1,13 @@
-//! What surrounds the commands: links, help, completions, closed pipes and `make upstream`.
+//! What surrounds the commands: links, help, completions, closed pipes and `make corpus`.
 
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::support::{BINARY, Finish, Scratch, program, repository, wavelit};
+use crate::support::{Finish, Scratch, files_below, program, repository, wavelit};
 
 const COMMANDS: &str = "run bisect lint update merge analyze filecheck opt llc link completions";
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn links_answer_to_llvms_names() {
     let scratch = Scratch::new();
@@ -40,6 +41,7 @@ fn python_can_start_lit_as_llvms_cmake_does() {
     scratch.wavelit(["link", "other"]).finish().exits(2).reports("other/llvm-lit.py");
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's links")]
 #[test]
 fn linking_overwrites_nothing() {
     let scratch = Scratch::new();
@@ -77,6 +79,7 @@ fn no_color_wins_over_a_forced_terminal() {
     assert!(!analyze.env("NO_COLOR", "1").finish().exits(0).stdout.contains('\x1b'));
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's devices")]
 #[test]
 fn a_closed_pipe_is_quiet_and_a_full_disk_is_an_error() {
     let test = "suites/control-flow/diamond.ll";
@@ -100,30 +103,31 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_an_error() {
 }
 
 #[test]
-fn make_upstream_checks_out_only_the_directory_and_runs_it_as_its_release() {
-    let (Some(git), Some(make)) = (program("git"), program("make")) else { return };
+fn the_corpus_gets_the_listed_files_and_no_others() {
+    let (Some(git), Some(python)) = (program("git"), program("python3")) else { return };
     let scratch = Scratch::new();
-    scratch.copy(&repository("suites/cycles"), "origin/llvm/test/Analysis/UniformityAnalysis");
-    scratch.write("origin/cmake/Modules/LLVMVersion.cmake", "set(LLVM_VERSION_MAJOR 22)\n");
-    scratch.write("origin/clang/README", "not wanted\n");
-    for step in [
-        "init -q",
-        "add .",
-        "-c user.name=t -c user.email=t@example.org commit -qm tree",
-        "tag llvmorg-22.1.0",
-    ] {
-        Command::new(&git)
-            .args(step.split(' '))
-            .current_dir(scratch.path().join("origin"))
-            .finish()
-            .exits(0);
+    for file in ["whole/a.ll", "sample/b.ll", "sample/c.ll", "version.cmake"] {
+        scratch.write(format!("llvm/project/{file}"), file);
     }
-    let mut upstream = Command::new(make);
-    upstream.current_dir(scratch.path()).arg("--file").arg(repository("Makefile"));
-    upstream.args(["--assume-old=build", "upstream", &format!("WAVELIT={BINARY}")]);
-    upstream.arg(format!("UPSTREAM_URL=file://{}/origin", scratch.path().display()));
-    for _first_and_cached in 0..2 {
-        upstream.finish().exits(0).prints("PASS: ").prints("LLVM 22");
+    let commit = "-c user.name=t -c user.email=t@example.org commit -qm tree";
+    for step in ["init -q", "add .", commit, "tag v1"] {
+        let origin = scratch.path().join("llvm/project");
+        Command::new(&git).args(step.split(' ')).current_dir(origin).finish().exits(0);
     }
-    assert!(!scratch.path().join(".upstream/llvmorg-22.1.0/clang").exists());
+    let list = "#\n[one llvm/project v1]\nversion.cmake\nwhole/\nsample:\n b.ll\n\
+                [two llvm/project v1]\nsample:\n b.ll gone.ll\n";
+    scratch.write("list.txt", list);
+    let fetch = |tree| {
+        let mut fetch = Command::new(&python);
+        fetch.arg(repository("harness/tools/corpus.py")).args([".", tree, "--list=list.txt"]);
+        fetch.arg(format!("--host=file://{}", scratch.path().display()));
+        fetch.current_dir(scratch.path()).finish()
+    };
+    fetch("one").exits(0).prints("Fetching one");
+    assert_eq!(fetch("one").exits(0).stdout, "");
+    let tree = scratch.path().join("upstream/one");
+    let expected = ["sample/b.ll", "version.cmake", "whole/a.ll"].map(|file| tree.join(file));
+    assert_eq!(files_below(&tree), expected);
+    fetch("two").exits(1).reports("lacks sample/gone.ll");
+    assert!(!scratch.path().join("upstream/two").exists());
 }

@@ -23,6 +23,7 @@ const AMBIENT_VARIABLES: &[&str] = &[
     "LIT_RUN_SHARD",
     "LIT_XFAIL",
     "LIT_XFAIL_NOT",
+    "TESTBRIDGE_TEST_ONLY",
     "TEST_TOTAL_SHARDS",
     "WAVELIT_LLVM",
     "XML_OUTPUT_FILE",
@@ -154,9 +155,15 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A path in the folder that holds `upstream/`, `mission/` and `tools/`. `None` skips the test.
+/// A path in the folder that holds `upstream/`. `None` skips the test.
 pub fn corpus(path: &str) -> Option<PathBuf> {
-    Some(optional_folder("WAVELIT_TEST_CORPUS")?.join(path))
+    let found = optional_folder("WAVELIT_TEST_CORPUS")?.join(path);
+    if found.exists() {
+        return Some(found);
+    }
+    // `make corpus` can fetch only what is upstream, so nothing else is ever required.
+    let cure = format!("add {path} to the corpus");
+    if path.starts_with("upstream") { skip(&cure) } else { announce_skip(&cure) }
 }
 
 /// The folder with LLVM 22's `opt`, `llc` and `FileCheck`. `None` skips the test.
@@ -186,9 +193,26 @@ fn optional_folder(variable: &str) -> Option<PathBuf> {
 fn skip(cure: &str) -> Option<PathBuf> {
     let required = std::env::var_os("WAVELIT_TEST_REQUIRE_ALL").is_some();
     assert!(!required, "no test may be skipped here: {cure}");
+    announce_skip(cure)
+}
+
+fn announce_skip(cure: &str) -> Option<PathBuf> {
     let thread = std::thread::current();
     // Written directly, because the test harness hides `eprintln!` when a test passes.
     let notice = format!("SKIPPED {}: {cure} to run it\n", thread.name().unwrap_or("a test"));
     io::stderr().write_all(notice.as_bytes()).unwrap();
     None
+}
+
+/// Makes a shell script that can be started.
+///
+/// Another process writes it. A file that this one has open for writing passes to the children of
+/// other threads, and cannot be started until they have closed it.
+pub fn write_program(scratch: &Scratch, name: &str, body: &str) -> PathBuf {
+    let path = scratch.path().join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut writer = Command::new("sh");
+    writer.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(&path);
+    writer.feed(format!("#!/bin/sh\n{body}\n")).exits(0);
+    path
 }

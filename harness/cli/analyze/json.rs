@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use wavelit_analyzer::{Difference, Item, ItemKind, Report};
+use wavelit_analyzer::{DebugLocation, Difference, Item, ItemKind, Report, Stride};
 
 use super::{Answer, Subject};
 
@@ -46,8 +46,18 @@ fn function(Subject { file, report, answer }: &Subject<'_>) -> Value {
 }
 
 fn item(report: &Report, index: usize) -> Value {
-    let Item { kind, text, position, debug_location, results, divergence, uniform_rule, .. } =
-        &report.items[index];
+    let Item {
+        kind,
+        text,
+        position,
+        debug_location,
+        results,
+        divergence,
+        uniform_rule,
+        inlined_at,
+        stride,
+        ..
+    } = &report.items[index];
     json!({
         "id": index,
         "kind": match kind {
@@ -58,7 +68,16 @@ fn item(report: &Report, index: usize) -> Value {
         "text": text,
         "line": position.line,
         "column": position.column,
-        "debug_location": debug_location.as_ref().map(|at| json!({ "file": at.file, "line": at.line, "column": at.column })),
+        "debug_location": debug_location.as_ref().map(location),
+        "inlined_at": Value::from_iter(inlined_at.iter().map(location)),
+        "stride": stride.map(|stride| match stride {
+            Stride::Same => json!({ "kind": "same", "bytes": 0 }),
+            Stride::SameInRow => json!({ "kind": "same-in-row", "bytes": 0 }),
+            Stride::Contiguous(bytes) => json!({ "kind": "contiguous", "bytes": bytes }),
+            Stride::Bytes(bytes) => json!({ "kind": "strided", "bytes": bytes }),
+            Stride::AtRunTime => json!({ "kind": "strided", "bytes": null }),
+            _ => json!({ "kind": "unknown", "bytes": null }),
+        }),
         "results": results.iter().map(|value| json!({ "name": value.name, "divergent": value.is_divergent })).collect::<Value>(),
         "divergent": divergence.is_some(),
         "reason": divergence.as_ref().map(|reason| json!({
@@ -68,6 +87,10 @@ fn item(report: &Report, index: usize) -> Value {
         })),
         "uniform_rule": uniform_rule,
     })
+}
+
+fn location(at: &DebugLocation) -> Value {
+    json!({ "file": at.file, "line": at.line, "column": at.column })
 }
 
 fn blocks(report: &Report) -> Value {

@@ -1,26 +1,47 @@
 //! `--format text`: for a person at a terminal.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use wavelit_analyzer::{BlockReport, Difference, Item, ItemKind, Release, Report};
+pub use wavelit_base::escape::visible_line as printable;
 
+use super::listing::{self, access_note};
+use super::sources::{Sources, TWIN, demangled};
 use super::{Answer, Subject};
 
-const HEADING: Style = Style::new().bold();
-const DIVERGENT: Style = AnsiColor::Red.on_default();
+pub const HEADING: Style = Style::new().bold();
+pub const DIVERGENT: Style = AnsiColor::Red.on_default();
 const UNIFORM: Style = AnsiColor::Green.on_default();
-const NOTE: Style = Style::new().dimmed();
+pub const NOTE: Style = Style::new().dimmed();
 
-pub fn write(subjects: &[Subject<'_>], out: &mut impl Write) -> io::Result<()> {
+/// Without `sources`, each function is listed as IR.
+pub fn write(
+    subjects: &[Subject<'_>],
+    sources: Option<&Sources>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut compared = None;
-    for (index, Subject { file, report, answer }) in subjects.iter().enumerate() {
+    let twins = twins_to_skip(subjects);
+    let is_shown = |subject: &&Subject| {
+        let is_located = || subject.report.items.iter().any(|item| item.debug_location.is_some());
+        sources.is_none()
+            || !twins.contains(&(subject.file, &*subject.report.name))
+            || !is_located()
+    };
+    for (index, Subject { file, report, answer }) in subjects.iter().filter(is_shown).enumerate() {
+        let path = file;
         let file = &printable(file);
         if index > 0 && !matches!(answer, Answer::Against(..)) {
             writeln!(out)?;
         }
         match answer {
-            Answer::Everything => function(file, report, out)?,
+            Answer::Everything => {
+                if !sources.map_or(Ok(false), |it| listing::write(path, report, it, out))? {
+                    function(file, report, out)?;
+                }
+            }
             Answer::Why(items) => {
                 items.iter().try_for_each(|&item| why(file, report, item, out))?
             }
@@ -42,6 +63,18 @@ pub fn write(subjects: &[Subject<'_>], out: &mut impl Write) -> io::Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// Of an OpenCL kernel and its twin, the one that does not hold the body as it is run.
+fn twins_to_skip<'a>(subjects: &'a [Subject<'_>]) -> BTreeSet<(&'a str, &'a str)> {
+    let reports: BTreeMap<_, _> =
+        subjects.iter().map(|it| ((it.file, &*it.report.name), &it.report)).collect();
+    let skipped = reports.keys().filter_map(|&(file, twin)| {
+        let kernel = reports.get(&(file, twin.strip_prefix(TWIN)?))?;
+        let calls_twin = kernel.items.iter().any(|item| item.text.contains(twin));
+        Some((file, if calls_twin { &*kernel.name } else { twin }))
+    });
+    skipped.collect()
 }
 
 fn function(file: &str, report: &Report, out: &mut impl Write) -> io::Result<()> {
@@ -89,7 +122,11 @@ pub fn cycle_note(report: &Report, index: usize, block: &BlockReport) -> Option<
 fn line(item: &Item, width: usize, out: &mut impl Write) -> io::Result<()> {
     let (number, text) = (item.position.line, one_line(item));
     write!(out, "{NOTE}{number:width$}{NOTE:#}  ")?;
-    let Some(reason) = &item.divergence else { return writeln!(out, "            {text}") };
+    let access = access_note(item);
+    let Some(reason) = &item.divergence else {
+        let note = access.map(|note| format!("  {NOTE}; {note}{NOTE:#}")).unwrap_or_default();
+        return writeln!(out, "            {text}{note}");
+    };
     write!(out, "{DIVERGENT}DIVERGENT   {text}{DIVERGENT:#}  {NOTE}; {}", reason.kind.name())?;
     let uniform: Vec<_> = item
         .results
@@ -100,12 +137,16 @@ fn line(item: &Item, width: usize, out: &mut impl Write) -> io::Result<()> {
     if !uniform.is_empty() {
         write!(out, "; uniform: {}", uniform.join(", "))?;
     }
-    writeln!(out, "{NOTE:#}")
+    writeln!(out, "{}{NOTE:#}", access.map(|note| format!("; {note}")).unwrap_or_default())
 }
 
 fn why(file: &str, report: &Report, index: usize, out: &mut impl Write) -> io::Result<()> {
     let item = &report.items[index];
-    let subject = format!("{HEADING}{}{HEADING:#} in @{}", name_of(item), printable(&report.name));
+    let subject = format!(
+        "{HEADING}{}{HEADING:#} in @{}",
+        name_of(item),
+        printable(&demangled(&report.name))
+    );
     if item.divergence.is_none() {
         let rule = item.uniform_rule.unwrap_or("no source of divergence reaches it");
         writeln!(out, "{subject} is {UNIFORM}uniform{UNIFORM:#}, because {rule}")?;
@@ -155,14 +196,18 @@ fn difference(
 }
 
 fn place(file: &str, item: &Item) -> String {
-    let original =
-        item.debug_location.as_ref().map(|at| format!(" ({}:{})", printable(&at.file), at.line));
-    format!("{file}:{}{}", item.position.line, original.unwrap_or_default())
+    let locations = item.debug_location.iter().chain(&item.inlined_at);
+    let locations: Vec<_> =
+        locations.map(|at| format!("{}:{}", printable(&at.file), at.line)).collect();
+    match locations.join(", inlined at ") {
+        original if original.is_empty() => format!("{file}:{}", item.position.line),
+        original => format!("{file}:{} ({original})", item.position.line),
+    }
 }
 
 fn name_of(item: &Item) -> String {
     match (item.results.first(), item.kind) {
-        (Some(value), _) => printable(&value.name),
+        (Some(value), _) => printable(&value.name).into_owned(),
         (None, ItemKind::Terminator) => "the branch".to_owned(),
         (None, _) => "the instruction".to_owned(),
     }
@@ -170,17 +215,5 @@ fn name_of(item: &Item) -> String {
 
 /// A `switch` and its kind span several lines in LLVM's text.
 pub fn one_line(item: &Item) -> String {
-    printable(&item.text.lines().map(str::trim).collect::<Vec<_>>().join(" "))
-}
-
-/// Names are arbitrary bytes, and must not drive the terminal.
-pub fn printable(text: &str) -> String {
-    let escape = |char: char| {
-        if char.is_control() { char.escape_default().to_string() } else { char.to_string() }
-    };
-    if text.contains(char::is_control) {
-        text.chars().map(escape).collect()
-    } else {
-        text.to_owned()
-    }
+    printable(&item.text.lines().map(str::trim).collect::<Vec<_>>().join(" ")).into_owned()
 }

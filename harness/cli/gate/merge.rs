@@ -1,15 +1,14 @@
 //! `wavelit merge`: joins the result files of shards into one run, and gates that.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use wavelit_gate::{merge, results};
 
-use super::judge::Judge;
 use super::options::{BaselineOptions, ReportOptions};
-use super::record::Run;
-use super::report::{Reports, json, terminal};
+use super::reports::Reports;
+use super::terminal;
+use crate::run::say;
 
 /// Join the results of shards, and judge them as one run
 #[derive(clap::Args)]
@@ -23,6 +22,14 @@ pub struct MergeArgs {
     #[arg(required = true, value_name = "RESULTS")]
     results: Vec<PathBuf>,
 
+    /// Merge shards although they differ in their tests, their tools' versions or their options
+    #[arg(long)]
+    allow_mismatch: bool,
+
+    /// Pass the gate even if no test ran
+    #[arg(long)]
+    allow_empty_runs: bool,
+
     #[command(flatten)]
     baseline: BaselineOptions,
 
@@ -31,9 +38,19 @@ pub struct MergeArgs {
 }
 
 pub fn merge(args: MergeArgs) -> anyhow::Result<ExitCode> {
-    let mut judge = Judge::open(&args.baseline)?;
-    let parts = args.results.iter().map(|path| Ok((path, json::read_run(path)?)));
-    let run = join(parts.collect::<anyhow::Result<_>>()?)?;
+    let mut judge = args.baseline.open(args.allow_empty_runs)?;
+    let parts = args.results.iter().map(|path| Ok((path.clone(), results::read(path)?)));
+    let parts: Vec<_> = parts.collect::<anyhow::Result<_>>()?;
+    for (path, _) in parts.iter().filter(|(_, run)| run.provenance.is_none()) {
+        let path = path.display();
+        say(
+            "note",
+            &format!(
+                "{path} has version 1: it has only each test's first failure, and does not say what it tested"
+            ),
+        );
+    }
+    let run = merge::join(parts, args.allow_mismatch)?;
     judge.align(&run.scope, run.records.iter().map(|record| record.key().into()))?;
     let reports = Reports::open(&args.reports, judge.baseline_path())?.listing_failures();
     // The exit status and the reports matter even if nobody reads this.
@@ -41,52 +58,4 @@ pub fn merge(args: MergeArgs) -> anyhow::Result<ExitCode> {
     let is_whole = !run.was_halted;
     let passes = super::conclude(run, judge, reports)?;
     Ok(if passes && is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// Checks that the parts are each shard of one run exactly once.
-fn join(parts: Vec<(&PathBuf, Run)>) -> anyhow::Result<Run> {
-    let identity =
-        |run: &Run| run.shard.as_ref().map(|shard| (shard.count, shard.division.clone()));
-    let (first_path, expected) = (parts[0].0.display(), identity(&parts[0].1));
-    let count = expected.as_ref().map_or(1, |(count, _)| *count);
-    let mut shards = BTreeMap::new();
-    for (path, run) in parts {
-        let (name, (number, own_count)) = (
-            path.display(),
-            run.shard.as_ref().map_or((1, 1), |shard| (shard.number, shard.count)),
-        );
-        ensure!(
-            own_count == count,
-            "{name} is one of {own_count} shards, but {first_path} is one of {count}"
-        );
-        ensure!((1..=count).contains(&number), "{name} claims to be shard {number} of {count}");
-        ensure!(
-            identity(&run) == expected,
-            "{name} and {first_path} divide the tests differently: give every shard the same \
-             tests, filters and --shard-times"
-        );
-        if let Some((other, _)) = shards.insert(number, (path, run)) {
-            bail!(
-                "shard {number} of {count} is repeated: it is in {} and in {name}",
-                other.display()
-            );
-        }
-    }
-    let missing = (1..=count).filter(|number| !shards.contains_key(number));
-    let missing: Vec<_> = missing.take(20).map(|number| number.to_string()).collect();
-    match (&missing[..], count - shards.len()) {
-        (_, 0) => {}
-        ([only], _) => bail!("shard {only} of {count} is missing"),
-        (some, total) => bail!("{total} of {count} shards are missing: {}", some.join(", ")),
-    }
-
-    let mut whole = Run::default();
-    for (_, mut run) in shards.into_values() {
-        whole.records.append(&mut run.records);
-        whole.elapsed = whole.elapsed.max(run.elapsed);
-        whole.is_filtered |= run.is_filtered;
-        whole.was_halted |= run.was_halted;
-        whole.scope = run.scope;
-    }
-    Ok(whole)
 }

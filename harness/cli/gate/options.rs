@@ -3,6 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use wavelit_gate::{Judge, Policy};
+
+use crate::before::Before;
+
 /// The gate's part of `wavelit run`.
 #[derive(clap::Args)]
 #[group(id = "gate")]
@@ -10,7 +14,14 @@ pub struct Options {
     #[command(flatten)]
     pub(super) baseline: BaselineOptions,
 
-    /// Rerun each new failure up to N times, and report those that pass as flaky
+    /// Rerun the failures with the tools in this folder, and fail only for what is new
+    ///
+    /// A number instead of a folder is a release of the bundled opt and llc.
+    #[arg(long, value_name = "OLD", value_parser = Before::parse, help_heading = "Gate")]
+    #[arg(conflicts_with_all = ["baseline", "no_execute"])]
+    pub before: Option<Before>,
+
+    /// Rerun each new failure up to N times from a clean start, and report those that pass as flaky
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Gate")]
     pub(super) retries: u32,
 
@@ -31,9 +42,16 @@ pub(super) struct BaselineOptions {
     #[arg(long, requires = "baseline", help_heading = "Gate")]
     pub update_baseline: bool,
 
-    /// Also fail if the baseline lists tests that are fixed or deleted
+    /// Also fail if the baseline lists tests that are fixed, improved or deleted
     #[arg(long, requires = "baseline", help_heading = "Gate")]
     pub strict: bool,
+}
+
+impl BaselineOptions {
+    pub fn open(&self, allows_empty: bool) -> anyhow::Result<Judge> {
+        let policy = Policy { updates: self.update_baseline, is_strict: self.strict, allows_empty };
+        Ok(Judge::open(self.baseline.clone(), policy)?)
+    }
 }
 
 #[derive(clap::Args)]

@@ -1,15 +1,15 @@
 //! The command line of `wavelit run`, which is lit's with a few additions.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroUsize, ParseIntError};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use wavelit_lit::{Options, Schedule};
 
 use super::listing::Listing;
 use super::select::Selection;
-use super::suite::{SuiteOptions, parse_seconds};
+use super::suite::{Loaded, SuiteOptions, parse_seconds};
 use super::verbosity::Verbosity;
 
 /// Run tests, as lit does
@@ -64,6 +64,9 @@ pub(super) struct Execution {
     #[arg(long, value_name = "N")]
     max_retries_per_test: Option<NonZeroU32>,
 
+    /// Stay, and rerun tests when they are saved or their tools are rebuilt
+    #[arg(long, conflicts_with_all = ["baseline", "before", "no_execute"])]
+    pub(super) watch: bool,
     /// Exit with status 0 even if tests fail
     #[arg(long)]
     pub(super) ignore_fail: bool,
@@ -88,9 +91,14 @@ pub(super) struct Execution {
     #[arg(long, conflicts_with = "time_tests")]
     pub(super) skip_test_time_recording: bool,
 
-    /// List the slowest tests, with a histogram of all times
-    #[arg(long)]
-    pub(super) time_tests: bool,
+    /// List the 20 slowest tests, or N, or all, with a histogram of all times
+    #[arg(long, value_name = "N|all", value_parser = parse_count)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "20")]
+    pub(super) time_tests: Option<NonZeroUsize>,
+}
+
+fn parse_count(text: &str) -> Result<NonZeroUsize, ParseIntError> {
+    if text.eq_ignore_ascii_case("all") { Ok(NonZeroUsize::MAX) } else { text.parse() }
 }
 
 /// lit's options that we lack. They are known, so that each is refused with its reason.
@@ -106,8 +114,6 @@ pub(super) struct Refused {
     update_tests: bool,
     #[arg(long, hide = true)]
     resultdb_output: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    min_output_interval: Option<String>,
 }
 
 impl Refused {
@@ -117,7 +123,6 @@ impl Refused {
             (self.vg, "--vg", valgrind),
             (self.vg_leak, "--vg-leak", valgrind),
             (self.vg_arg.is_some(), "--vg-arg", valgrind),
-            (self.min_output_interval.is_some(), "--min-output-interval", "use --no-progress-bar"),
             (self.update_tests, "--update-tests", "use `wavelit update`"),
             (self.resultdb_output.is_some(), "--resultdb-output", "use -o or --xunit-xml-output"),
         ];
@@ -129,8 +134,8 @@ impl Refused {
 }
 
 impl Args {
-    pub(super) fn options(&self) -> anyhow::Result<Options> {
-        let (mut options, execution) = (self.suite.options()?, &self.execution);
+    pub(super) fn options(&self, suite: &SuiteOptions) -> anyhow::Result<Options> {
+        let (mut options, execution) = (suite.options()?, &self.execution);
         options.retries = execution.max_retries_per_test.map(NonZeroU32::get);
         options.no_execute = execution.no_execute;
         options.per_test_coverage = execution.per_test_coverage;
@@ -141,10 +146,16 @@ impl Args {
         Ok(options)
     }
 
-    pub(super) fn schedule(&self) -> Schedule {
-        let mut schedule = Schedule::new(self.suite.jobs());
+    /// The tests with the tools of `--before`, if that was given.
+    pub(super) fn load_old(&self) -> anyhow::Result<Option<Loaded>> {
+        let Some(before) = &self.gate.before else { return Ok(None) };
+        let suite = before.options(&self.suite);
+        let loaded = suite.load_with(&self.paths, self.options(&suite)?, &self.verbosity);
+        loaded.map(Some).context("--before")
+    }
+
+    pub(super) fn limit(&self, schedule: &mut Schedule) {
         schedule.max_failures = self.execution.max_failures.map(NonZeroUsize::get);
         schedule.max_time = self.execution.max_time.filter(|limit| !limit.is_zero());
-        schedule
     }
 }

@@ -33,30 +33,6 @@ fn add_argument(expanded: &mut Vec<OsString>, word: OsString, depth: usize) -> a
 fn arguments_from_environment() -> anyhow::Result<Vec<OsString>> {
     let text = std::env::var_os("LIT_OPTS").unwrap_or_default();
     let words =
-        split_words(&text.to_string_lossy()).context("LIT_OPTS has an unclosed quotation")?;
+        shlex::split(&text.to_string_lossy()).context("LIT_OPTS has an unclosed quotation")?;
     Ok(words.into_iter().map(OsString::from).collect())
-}
-
-/// Splits at blanks, with a POSIX shell's quotes and backslashes.
-fn split_words(text: &str) -> Option<Vec<String>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        let literal = match (c, quote) {
-            (_, None) if c.is_ascii_whitespace() => {
-                words.extend(word.take());
-                continue;
-            }
-            ('\\', None) => chars.next(),
-            ('\\', Some('"')) => chars.next_if(|next| "\"\\".contains(*next)).or(Some(c)),
-            ('"' | '\'', _) if quote.is_none_or(|open| open == c) => {
-                quote = quote.xor(Some(c));
-                None
-            }
-            _ => Some(c),
-        };
-        word.get_or_insert_default().extend(literal);
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
 }

@@ -1,6 +1,5 @@
 //! Colours, and making paths and other people's text fit to be shown.
 
-use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,6 +7,8 @@ use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+pub use wavelit_base::escape::visible;
+pub use wavelit_base::text::count;
 use wavelit_lit::Code;
 
 pub const STRONG: Style = Style::new().bold();
@@ -34,19 +35,6 @@ pub fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{style}{text}{style:#}"))
 }
 
-/// Spells out the control characters in `text`, which a terminal would otherwise obey.
-pub fn visible(text: &str) -> Cow<'_, str> {
-    let is_obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(is_obeyed) {
-        return text.into();
-    }
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_obeyed(c) { shown.extend(c.escape_debug()) } else { shown.push(c) }
-    }
-    shown.into()
-}
-
 /// Like [`visible`], but where there is colour, a tool's own colours are kept.
 pub(super) fn visible_in_colour(text: &str) -> String {
     const START: &str = "\x1b[";
@@ -60,12 +48,12 @@ pub(super) fn visible_in_colour(text: &str) -> String {
         shown.push_str(&if command.starts_with('m') { START.into() } else { visible(START) });
         shown.push_str(&visible(piece));
     }
-    format!("{shown}{}", anstyle::Reset)
-}
-
-/// `1 test`, `2 tests`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    // A colour that a tool leaves on must not reach the margin of the log's next line.
+    let ended = |line: &str| match line.contains(START) {
+        true => format!("{line}{}", anstyle::Reset),
+        false => line.to_owned(),
+    };
+    shown.split('\n').map(ended).collect::<Vec<_>>().join("\n")
 }
 
 static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());

@@ -11,21 +11,39 @@ use wavelit_lit::{History, Options, Pattern, Severity, Test};
 
 use super::verbosity::Verbosity;
 
-#[derive(clap::Args)]
-pub(super) struct Selection {
+/// How Bazel's `--test_filter` arrives.
+const BAZEL_FILTER: &str = "TESTBRIDGE_TEST_ONLY";
+
+#[derive(Clone, clap::Args)]
+pub(super) struct Filters {
     /// Run only the tests whose names match
-    #[arg(long, value_name = "REGEX", env = "LIT_FILTER", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "REGEX",
+        env = "LIT_FILTER",
+        allow_hyphen_values = true,
+        help_heading = "Selection"
+    )]
     filter: Option<String>,
 
     /// Leave out the tests whose names match
-    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "REGEX",
+        env = "LIT_FILTER_OUT",
+        allow_hyphen_values = true,
+        help_heading = "Selection"
+    )]
     filter_out: Option<String>,
 
     /// Run only the tests that failed last time
-    #[arg(long)]
+    #[arg(long, help_heading = "Selection")]
     filter_failed: bool,
+}
 
-    /// Do not fail if the filters leave no test
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// Do not fail if the filters leave no test, or if none runs under a gate
     #[arg(long)]
     pub(super) allow_empty_runs: bool,
 
@@ -76,6 +94,43 @@ enum Order {
     Smart,
 }
 
+impl Filters {
+    pub(super) fn apply(
+        &self,
+        tests: &[Arc<Test>],
+        history: &History,
+    ) -> anyhow::Result<Vec<Arc<Test>>> {
+        let mut patterns = Vec::new();
+        let bazel = std::env::var(BAZEL_FILTER).ok();
+        for (option, source, wanted) in [
+            ("--filter", &self.filter, true),
+            ("--filter-out", &self.filter_out, false),
+            (BAZEL_FILTER, &bazel, true),
+        ] {
+            if let Some(source) = source.as_deref().filter(|source| !source.is_empty()) {
+                patterns.push((Pattern::ignoring_case(source).context(option)?, wanted));
+            }
+        }
+        let mut selected = Vec::with_capacity(tests.len());
+        for test in tests {
+            // A case of a GoogleTest program goes by its own name, and by that of its shard.
+            let passes = |case: Option<&str>| {
+                patterns.iter().try_fold(true, |passes, (pattern, wanted)| {
+                    let is_match = pattern.is_match(test.name())?
+                        || case.map_or(Ok(false), |case| pattern.is_match(case))?;
+                    anyhow::Ok(passes && is_match == *wanted)
+                })
+            };
+            let cases = test.case_names().take_while(|_| !patterns.is_empty());
+            let chosen = cases.map(|case| passes(Some(&case))).collect::<Result<Vec<_>, _>>()?;
+            let is_selected = (!self.filter_failed || history.previous(test).0)
+                && if chosen.is_empty() { passes(None)? } else { test.choose_cases(&chosen) };
+            selected.extend(is_selected.then(|| test.clone()));
+        }
+        Ok(selected)
+    }
+}
+
 impl Selection {
     pub(super) fn apply_to(&self, options: &mut Options) {
         options.xfail = names(&self.xfail).map(str::to_owned).collect();
@@ -93,35 +148,15 @@ impl Selection {
         for test in tests {
             unknown.remove(test.name());
             unknown.remove(test.path_in_suite());
+            if !unknown.is_empty() {
+                let cases: Vec<_> = test.case_names().collect();
+                unknown.retain(|name| !cases.iter().any(|case| case.ends_with(name)));
+            }
         }
         if !unknown.is_empty() {
             let note = format!("these listed tests were not discovered: {unknown:?}");
             verbosity.remark(Severity::Note, &note);
         }
-    }
-
-    pub(super) fn filter(
-        &self,
-        tests: &[Arc<Test>],
-        history: &History,
-    ) -> anyhow::Result<Vec<Arc<Test>>> {
-        let mut patterns = Vec::new();
-        for (option, source, wanted) in
-            [("--filter", &self.filter, true), ("--filter-out", &self.filter_out, false)]
-        {
-            if let Some(source) = source.as_deref().filter(|source| !source.is_empty()) {
-                patterns.push((Pattern::ignoring_case(source).context(option)?, wanted));
-            }
-        }
-        let mut selected = Vec::with_capacity(tests.len());
-        for test in tests {
-            let mut is_selected = !self.filter_failed || history.previous(test).0;
-            for (pattern, wanted) in &patterns {
-                is_selected &= pattern.is_match(test.name())? == *wanted;
-            }
-            selected.extend(is_selected.then(|| test.clone()));
-        }
-        Ok(selected)
     }
 
     /// Orders tests that are sorted by name, and keeps as many as may run.

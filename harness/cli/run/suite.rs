@@ -8,11 +8,14 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, bail};
-use wavelit_lit::{Options, Runner, Test};
+use wavelit_lit::{Keep, Options, Runner, Test, TestResult, Worker};
+use wavelit_process::program_name;
+use wavelit_process::system::canonicalize;
 use wavelit_shell::Tool;
+use wavelit_standin::parse_major;
 
+use super::select::Filters;
 use super::verbosity::Verbosity;
-use crate::analyzer_tool::{AnalyzerTool, parse_major};
 
 /// Counting them reads several files, so it is done once.
 static CORES: LazyLock<usize> =
@@ -50,6 +53,10 @@ pub struct CommonOptions {
     #[arg(long = "path", value_name = "DIR")]
     search_path: Vec<PathBuf>,
 
+    /// Pass this variable on to the tests
+    #[arg(long, value_name = "NAME")]
+    pass_env: Vec<String>,
+
     /// End a test after this long; 0 is no limit
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -58,19 +65,42 @@ pub struct CommonOptions {
     #[arg(long)]
     real_helpers: bool,
 
+    /// Start each tool once, and fork it for each command (Linux)
+    #[arg(long, overrides_with = "no_resident")]
+    resident: bool,
+
+    /// Spawn every command, whatever wavelit.toml says
+    #[arg(long)]
+    pub(super) no_resident: bool,
+
     /// Run tests and keep their files here, for suites that have no build folder
     #[arg(long, value_name = "DIR")]
-    exec_root: Option<PathBuf>,
+    pub exec_root: Option<PathBuf>,
 
     /// Look for NAME.cfg and the like instead of lit.cfg
     #[arg(long, value_name = "NAME")]
     config_prefix: Option<String>,
+
+    #[command(flatten)]
+    pub(super) filters: Filters,
 }
 
 /// Tests, sorted by name, and the means to run them.
 pub struct Loaded {
     pub tests: Vec<Arc<Test>>,
     pub runner: Runner,
+}
+
+impl Loaded {
+    /// Runs a test of another load of the same paths with this one's tools, if it is a test here.
+    pub fn rerun(&self, worker: &Worker<'_>, test: &Test, keep: Keep) -> Option<TestResult> {
+        let index = self.tests.binary_search_by_key(&test.name(), |own| own.name()).ok();
+        let by_name =
+            index.map(|index| &self.tests[index]).filter(|own| own.source() == test.source());
+        let own =
+            by_name.or_else(|| self.tests.iter().find(|own| own.source() == test.source()))?;
+        Some(worker.with(&self.runner).run(own, keep))
+    }
 }
 
 impl SuiteOptions {
@@ -95,15 +125,9 @@ impl SuiteOptions {
         if tests.is_empty() {
             bail!("did not discover any tests for the provided paths");
         }
-        let runner = Runner::new(options, &tests, |release, test| {
-            let tool = AnalyzerTool::new(release).with_context(|| {
-                format!(
-                    "{} needs --llvm N for another release, or --tools DIR",
-                    test.source().display()
-                )
-            })?;
-            let release = tool.release();
-            anyhow::Ok((Arc::new(tool) as Arc<dyn Tool>, release))
+        let runner = Runner::new(options, &tests, |release, _| {
+            let tool = crate::standin::acting_as(release);
+            anyhow::Ok((Arc::new(tool) as Arc<dyn Tool>, tool.release().major()))
         })?;
         Ok(Loaded { tests, runner })
     }
@@ -126,8 +150,10 @@ impl SuiteOptions {
         options.path = common.search_path.iter().map(path::absolute).collect::<Result<_, _>>()?;
         options.exec_root = common.exec_root.as_ref().map(path::absolute).transpose()?;
         options.config_prefix = common.config_prefix.clone().unwrap_or(options.config_prefix);
+        options.passed_variables = common.pass_env.clone();
         options.timeout = common.timeout;
         options.real_helpers = common.real_helpers;
+        options.resident = (common.resident || common.no_resident).then_some(common.resident);
         options.helper_program = env::current_exe().ok();
         options.gtest_shards = Some(*CORES);
         Ok(options)
@@ -135,24 +161,23 @@ impl SuiteOptions {
 }
 
 fn real_folder(path: &Path) -> anyhow::Result<PathBuf> {
-    let real = path.canonicalize().ok().filter(|real| real.is_dir());
+    let real = canonicalize(path).ok().filter(|real| real.is_dir());
     real.with_context(|| format!("{} is not a folder", path.display()))
 }
 
 /// The build tree around the link `llvm-lit`, or else around the current folder. CMake's targets
 /// such as `check-llvm-analysis` name source folders, and count on `llvm-lit` to know their build.
 fn own_build(cwd: &Path) -> Option<PathBuf> {
-    let link = Some(cwd.join(env::args_os().next()?)).filter(|link| link.ends_with("llvm-lit"))?;
-    let folder = link.parent()?.canonicalize().ok()?;
+    let link =
+        Some(cwd.join(env::args_os().next()?)).filter(|link| program_name(link) == "llvm-lit")?;
+    let folder = canonicalize(link.parent()?).ok()?;
     let mut folders = folder.ancestors().chain(cwd.ancestors());
     folders.find(|folder| folder.join("CMakeCache.txt").exists()).map(Path::to_owned)
 }
 
 fn release_from(setting: Option<OsString>) -> anyhow::Result<Option<u32>> {
-    setting
-        .filter(|text| !text.is_empty())
-        .map(|text| parse_major(&text.to_string_lossy()))
-        .transpose()
+    let setting = setting.filter(|text| !text.is_empty());
+    Ok(setting.map(|text| parse_major(&text.to_string_lossy())).transpose()?)
 }
 
 pub(super) fn parse_seconds(text: &str) -> anyhow::Result<Duration> {

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Write};
 use std::io;
+use std::time::Instant;
 
-use wavelit_lit::{Code, TestResult};
+use wavelit_lit::{Code, Reported, TestResult};
 
 use super::diagnosis;
 use super::palette::{paint, style_of, visible, visible_in_colour};
@@ -16,6 +17,7 @@ const RULE: &str = "********************";
 pub(super) struct Terminal<'a> {
     verbosity: &'a Verbosity,
     progress: Progress,
+    progress_shown: Instant,
     pending: String,
     /// Once a write has failed, nothing more is written.
     written: io::Result<()>,
@@ -36,6 +38,7 @@ impl<'a> Terminal<'a> {
         Self {
             verbosity,
             progress: Progress::new(verbosity.progress),
+            progress_shown: Instant::now(),
             pending: if verbosity.terse_summary { String::new() } else { header },
             written: Ok(()),
             total,
@@ -48,7 +51,7 @@ impl<'a> Terminal<'a> {
         let code = result.code();
         self.done += 1;
         self.failures += usize::from(code.is_failure());
-        if self.verbosity.results.includes(code) && code != Code::Skipped {
+        if self.verbosity.results.includes(result) && code != Code::Skipped {
             // Writing to a string cannot fail.
             let _ = self.write_result(result);
         }
@@ -59,7 +62,10 @@ impl<'a> Terminal<'a> {
         write!(
             text,
             "{}: {name} ({} of {}",
-            paint(style_of(code), code.name()),
+            paint(
+                style_of(code),
+                visible(result.custom_code().map_or(code.name(), |own| &own.name))
+            ),
             self.done,
             self.total
         )?;
@@ -70,13 +76,13 @@ impl<'a> Terminal<'a> {
         if self.verbosity.logs != Some(Level::Off) {
             diagnosis::explain(text, result)?;
         }
-        if self.verbosity.logs.is_some_and(|logs| logs.includes(code)) {
+        if self.verbosity.logs.is_some_and(|logs| logs.includes(result)) {
             if code.is_failure() {
                 writeln!(text, "{RULE} TEST '{name}' FAILED {RULE}")?;
             }
             writeln!(text, "{}\n{RULE}", visible_in_colour(&result.log()))?;
         }
-        Ok(())
+        result.reported.iter().try_for_each(|reported| write_metrics(text, &name, reported))
     }
 
     /// Returns whether standard output still takes what is written.
@@ -85,7 +91,10 @@ impl<'a> Terminal<'a> {
             self.written = self.progress.make_way(|| crate::print(&self.pending));
         }
         self.pending.clear();
-        self.progress.update(self.done, self.total, self.failures);
+        if self.progress_shown.elapsed() >= self.verbosity.progress_interval {
+            self.progress.update(self.done, self.total, self.failures);
+            self.progress_shown = Instant::now();
+        }
         self.written.is_ok()
     }
 
@@ -95,4 +104,21 @@ impl<'a> Terminal<'a> {
         self.flush();
         self.written
     }
+}
+
+/// What a format written in Python has measured, under lit's headings.
+fn write_metrics(text: &mut String, name: &str, reported: &Reported) -> fmt::Result {
+    let write_all = |text: &mut String, reported: &Reported, indent: &str| {
+        reported.metrics.iter().try_for_each(|(metric, value)| {
+            writeln!(text, "{indent}{}: {}", visible(metric), visible(&value.to_string()))
+        })
+    };
+    if !reported.metrics.is_empty() {
+        writeln!(text, "{0} TEST '{name}' RESULTS {0}", &RULE[..RULE.len() / 2])?;
+        write_all(text, reported, "")?;
+    }
+    reported.micro_results.iter().try_for_each(|(part, reported)| {
+        writeln!(text, "*** MICRO-TEST: {}", visible(part))?;
+        write_all(text, reported, "    ")
+    })
 }

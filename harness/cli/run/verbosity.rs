@@ -1,21 +1,27 @@
 //! How much a run prints. As in lit, a later option overrides an earlier one that it conflicts with.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use clap::{ArgMatches, Command, FromArgMatches, ValueEnum};
-use wavelit_lit::{Code, Severity};
+use wavelit_lit::{Code, Severity, TestResult};
 
 /// For which tests something is printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub(super) enum Level {
     Off,
     Failed,
+    FailedOrFlaky,
     All,
 }
 
 impl Level {
-    pub(super) fn includes(self, code: Code) -> bool {
-        self == Self::All || (self == Self::Failed && code.is_failure())
+    pub(super) fn includes(self, result: &TestResult) -> bool {
+        self >= match result.code().is_failure() {
+            true => Self::Failed,
+            false if result.attempts > 1 => Self::FailedOrFlaky,
+            false => Self::All,
+        }
     }
 }
 
@@ -33,6 +39,7 @@ pub(super) struct Verbosity {
     pub(super) logs: Option<Level>,
     /// `None` is the default: only on a terminal.
     pub(super) progress: Option<bool>,
+    pub(super) progress_interval: Duration,
     pub(super) terse_summary: bool,
     pub(super) relative_paths: bool,
     /// The codes whose tests the summary lists although they are no failures.
@@ -76,6 +83,9 @@ struct Flags {
     /// Do not show the progress
     #[arg(long)]
     no_progress_bar: bool,
+    /// Show the progress at most once in this time
+    #[arg(long, value_name = "SECONDS", value_parser = super::suite::parse_seconds)]
+    min_output_interval: Option<Duration>,
     /// List tests in the summary by their paths from here
     #[arg(short, long)]
     relative_paths: bool,
@@ -100,6 +110,9 @@ struct Flags {
     /// List the tests that failed as expected
     #[arg(long)]
     show_xfail: bool,
+    /// Only lit's --update-tests fixes tests, so the list is empty
+    #[arg(long, hide = true)]
+    show_fixed: bool,
     /// Debian's lit needs this to list the tests that passed unexpectedly
     #[arg(long, hide = true)]
     show_xpass: bool,
@@ -111,6 +124,7 @@ impl Default for Verbosity {
             results: Level::All,
             logs: None,
             progress: None,
+            progress_interval: Duration::ZERO,
             terse_summary: false,
             relative_paths: false,
             listed: Vec::new(),
@@ -200,6 +214,7 @@ impl FromArgMatches for Verbosity {
             (flags.show_xpass, Code::XPass),
         ];
         self.listed.extend(shown.iter().filter(|(is_shown, _)| *is_shown).map(|(_, code)| code));
+        self.progress_interval = flags.min_output_interval.unwrap_or_default();
         (self.relative_paths, self.debug) = (flags.relative_paths, flags.debug);
         Ok(())
     }

@@ -1,19 +1,21 @@
-//! `wavelit bisect`, `lint` and `update`: commands that read FileCheck's results, and change none.
+//! `wavelit bisect`, `debug`, `lint` and `update`: commands that read FileCheck's results, and change none.
 
 mod bisect;
+mod debug;
 mod lint;
+mod overview;
 mod saved;
-mod session;
-mod show;
-mod trial;
+pub mod show;
+mod subjects;
 mod update;
 
 pub use bisect::{BisectArgs, bisect};
+pub use debug::{DebugArgs, debug};
 pub use lint::{LintArgs, lint};
 pub use saved::accept_single_dashes;
 pub use update::{UpdateArgs, update};
 
-/// The version of the JSON that `bisect` and `lint` print. New fields do not change it.
+/// The version of the JSON that these commands print. New fields do not change it.
 const JSON_VERSION: u32 = 1;
 
 /// How a report is printed.

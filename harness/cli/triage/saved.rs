@@ -1,15 +1,13 @@
-//! A check file with a saved input, in place of a test with RUN lines.
+//! The options that give check files a saved input, in place of RUN lines.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use clap::Args;
-use wavelit_filecheck::triage::{Cause, Excerpt, Fault, diagnose_malformed};
-use wavelit_filecheck::{CheckFile, CheckRun, Options};
+use wavelit_filecheck::Options;
+use wavelit_triage::Saved;
 
-use super::trial::{Call, Problem, Trial, Verdict};
 use crate::files;
 
 #[derive(Args)]
@@ -66,14 +64,6 @@ pub struct SavedOptions {
     allow_deprecated_dag_overlap: bool,
 }
 
-/// An input, and how to check it.
-pub struct Saved {
-    name: PathBuf,
-    input: Vec<u8>,
-    pub options: Options,
-    allow_empty: bool,
-}
-
 /// Gives FileCheck's options a second dash where they have one, as they do in many RUN lines.
 pub fn accept_single_dashes(argv: &mut [OsString]) {
     let command = SavedOptions::augment_args(clap::Command::new(""));
@@ -88,6 +78,10 @@ pub fn accept_single_dashes(argv: &mut [OsString]) {
 }
 
 impl SavedOptions {
+    pub fn is_given(&self) -> bool {
+        self.input_file.is_some()
+    }
+
     /// Reads the input, if one is named.
     pub fn read(&self, defines: &[String]) -> anyhow::Result<Option<Saved>> {
         let Some(name) = self.input_file.clone() else { return Ok(None) };
@@ -107,40 +101,5 @@ impl SavedOptions {
         options.allow_unused_prefixes = self.allow_unused_prefixes;
         options.allow_deprecated_dag_overlap = self.allow_deprecated_dag_overlap;
         Ok(Some(Saved { name, input, options, allow_empty: self.allow_empty }))
-    }
-}
-
-impl Saved {
-    /// Matches the directives in `file` against the input.
-    pub fn check(&self, file: &Path) -> Trial {
-        let text = match files::read(file) {
-            Ok(text) => text,
-            Err(error) => {
-                return Trial::not_run(Verdict::Broken(format!("cannot read it: {error}")));
-            }
-        };
-        let unchecked = |faults: Vec<Fault>| {
-            let problems = faults.into_iter().map(|fault| Problem::new(file, None, fault));
-            Trial { obstacles: problems.collect(), ..Trial::not_run(Verdict::Failed) }
-        };
-        let checks = match CheckFile::parse(file, text, self.options.clone()) {
-            Ok(checks) => checks,
-            Err(error) => return unchecked(diagnose_malformed(&error, &self.input)),
-        };
-        if self.input.is_empty() && !self.allow_empty {
-            let note = Some(format!("{} is empty", self.name.display()));
-            return unchecked(vec![Fault {
-                note,
-                ..Fault::new(None, Cause::NotChecked, Excerpt::default())
-            }]);
-        }
-        match CheckRun::new(checks, &self.name, self.input.clone(), &AtomicBool::new(false)) {
-            Err(error) => Trial::not_run(Verdict::Broken(error.to_string())),
-            Ok(run) => {
-                let verdict = if run.passed() { Verdict::Passed } else { Verdict::Failed };
-                let call = Call { file: file.to_owned(), run_line: None, run };
-                Trial { calls: vec![call], ..Trial::not_run(verdict) }
-            }
-        }
     }
 }

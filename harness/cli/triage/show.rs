@@ -5,15 +5,17 @@ use std::ops::Range;
 use std::path::Path;
 
 use anstyle::Style;
-use wavelit_filecheck::triage::{Cause, Excerpt};
+use wavelit_filecheck::triage::{Cause, Excerpt, Row, Side};
+use wavelit_triage::Problem;
+use wavelit_triage::causes::{Finding, abridged};
+use wavelit_triage::words::lines;
 
-use super::trial::Problem;
-use crate::run::palette::{BAD, FAINT, GOOD, STRONG, paint, short_path, visible};
+use crate::run::palette::{BAD, FAINT, GOOD, STRONG, count, paint, short_path, visible};
 
 /// A longer line is cut to about this many bytes around its first mark.
 const WIDEST_EXCERPT: usize = 160;
-/// A list of lines is cut after this many.
-const LONGEST_LIST: usize = 12;
+/// How many new lines are shown before a changed one.
+const MOST_GAINED: usize = 3;
 
 /// Text that is built a line at a time.
 #[derive(Default)]
@@ -28,8 +30,45 @@ impl Page {
         Ok(crate::print(self.0)?)
     }
 
-    /// A problem's place and cause, then its details.
-    pub fn problem(&mut self, problem: &Problem) {
+    pub fn height(&self) -> usize {
+        self.0.lines().count()
+    }
+
+    pub fn into_text(self) -> String {
+        self.0
+    }
+
+    /// A problem, or a rewritten function with up to `most_rows` of its diff.
+    pub fn finding(&mut self, finding: &Finding, most_rows: usize) {
+        if finding.diff().is_empty() {
+            return self.problem(&finding.problem);
+        }
+        self.heading(&finding.problem);
+        self.quote("label", &finding.changes[0].old.text);
+        self.remark("note", &finding.changes[0].new.text);
+        let rows = abridged(finding.diff());
+        for row in rows.iter().take(most_rows) {
+            let Some(Row { side, text }) = row else {
+                self.remark("", "...");
+                continue;
+            };
+            let source = if *side == Side::Output { "output" } else { "line" };
+            let line = marked(text, if *side == Side::Output { GOOD } else { BAD }).0;
+            self.line(format_args!(
+                "{} {} {line}",
+                gutter(&format!("{source} {}", text.number)),
+                side.sign()
+            ));
+        }
+        if rows.len() > most_rows {
+            self.remark(
+                "",
+                format!("and {} more; -v shows all", count(rows.len() - most_rows, "row")),
+            );
+        }
+    }
+
+    fn heading(&mut self, problem: &Problem) {
         let Problem { fault, run_lines, .. } = problem;
         let mut context = Vec::new();
         if !run_lines.is_empty() && fault.cause != Cause::CommandFailed {
@@ -43,6 +82,12 @@ impl Page {
         let (place, cause) =
             (place(&problem.file, problem.line()), paint(BAD, fault.cause.phrase()));
         self.line(format_args!("{place}: {cause}{}", paint(FAINT, context)));
+    }
+
+    /// A problem's place and cause, then its details.
+    pub fn problem(&mut self, problem: &Problem) {
+        let fault = &problem.fault;
+        self.heading(problem);
         self.excerpts(problem);
         for line in fault.note.iter().flat_map(|note| note.lines()) {
             self.remark("note", line);
@@ -76,6 +121,10 @@ impl Page {
             let label = if fault.cause == Cause::CommandFailed { "command" } else { "check" };
             self.excerpt(label, &fault.directive, BAD);
         }
+        let gained = fault.gained.iter().filter(|_| fault.cause == Cause::TextChanged);
+        for line in gained.take(MOST_GAINED) {
+            self.excerpt(&format!("extra {}", line.number), line, GOOD);
+        }
         for line in &fault.output {
             self.excerpt(&format!("output {}", line.number), line, GOOD);
         }
@@ -83,30 +132,36 @@ impl Page {
 
     /// A line with its marks coloured and, for where there is no colour, underlined.
     fn excerpt(&mut self, label: &str, excerpt: &Excerpt, style: Style) {
-        let (text, window) = (&excerpt.text, window(excerpt));
-        let shown = |range: Range<usize>| visible(&text[range]).replace('\t', " ");
-        let ellipsis = |is_cut: bool| if is_cut { "..." } else { "" };
-        let mut line = ellipsis(!text[..window.start].trim().is_empty()).to_owned();
-        let (mut carets, mut width, mut position) = (String::new(), line.len(), window.start);
-        for mark in excerpt.marks.iter().filter(|mark| mark.start <= window.end) {
-            let mark = without_blanks(
-                text,
-                mark.start.clamp(position, window.end)..mark.end.clamp(position, window.end),
-            );
-            let (before, marked) = (shown(position..mark.start), shown(mark.clone()));
-            width += before.chars().count();
-            carets.push_str(&" ".repeat(width.saturating_sub(carets.len())));
-            width += marked.chars().count();
-            carets.push_str(&"^".repeat(width.saturating_sub(carets.len())));
-            line += &format!("{before}{}", paint(style, marked));
-            position = mark.end;
-        }
-        line += &(shown(position..window.end) + ellipsis(window.end < text.len()));
+        let (line, carets) = marked(excerpt, style);
         self.line(format_args!("{} {line}", gutter(label)));
-        if carets.contains('^') {
-            self.line(format_args!("{} {}", gutter(""), paint(style, carets.trim_end())));
+        if !carets.is_empty() {
+            self.line(format_args!("{} {}", gutter(""), paint(style, carets)));
         }
     }
+}
+
+/// The part of an excerpt that fits in a line, with its marks in colour, and the carets below it.
+pub fn marked(excerpt: &Excerpt, style: Style) -> (String, String) {
+    let (text, window) = (&excerpt.text, window(excerpt));
+    let shown = |range: Range<usize>| visible(&text[range]).replace('\t', " ");
+    let ellipsis = |is_cut: bool| if is_cut { "..." } else { "" };
+    let mut line = ellipsis(!text[..window.start].trim().is_empty()).to_owned();
+    let (mut carets, mut width, mut position) = (String::new(), line.len(), window.start);
+    for mark in excerpt.marks.iter().filter(|mark| mark.start <= window.end) {
+        let mark = without_blanks(
+            text,
+            mark.start.clamp(position, window.end)..mark.end.clamp(position, window.end),
+        );
+        let (before, marked) = (shown(position..mark.start), shown(mark.clone()));
+        width += before.chars().count();
+        carets.push_str(&" ".repeat(width.saturating_sub(carets.len())));
+        width += marked.chars().count();
+        carets.push_str(&"^".repeat(width.saturating_sub(carets.len())));
+        line += &format!("{before}{}", paint(style, marked));
+        position = mark.end;
+    }
+    line += &(shown(position..window.end) + ellipsis(window.end < text.len()));
+    (line, carets.trim_end().to_owned())
 }
 
 fn gutter(label: &str) -> impl Display {
@@ -143,16 +198,4 @@ pub fn name(file: &Path) -> String {
 /// `file:line`, as editors and terminals recognise it.
 pub fn place(file: &Path, line: usize) -> impl Display {
     paint(STRONG, format!("{}:{line}", name(file)))
-}
-
-/// `line 4`, or `lines 4, 7, 9`.
-pub fn lines(numbers: impl ExactSizeIterator<Item = usize>) -> String {
-    let total = numbers.len();
-    let listed: Vec<_> = numbers.take(LONGEST_LIST).map(|number| number.to_string()).collect();
-    let more = if total > LONGEST_LIST {
-        format!(" and {} more", total - LONGEST_LIST)
-    } else {
-        String::new()
-    };
-    format!("line{} {}{more}", if total == 1 { "" } else { "s" }, listed.join(", "))
 }

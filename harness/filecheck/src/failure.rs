@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use crate::check_file::{Cause, DirectiveKind, Origin, ParseError};
+use crate::check_file::{Cause, CheckFile, DirectiveId, DirectiveKind, Origin, ParseError};
 use crate::cursor::{ErrorClass, SyntaxError};
 use crate::options::is_prefix_byte;
 use crate::pattern::PieceKind;
@@ -73,6 +73,14 @@ pub struct FailedDirective {
     pub column: usize,
     /// From the prefix to the end of the pattern, with blanks as they are matched.
     pub text: String,
+    /// Which directive it is, unless it is malformed.
+    pub id: Option<DirectiveId>,
+    /// What it asks of the input, unless it is malformed.
+    pub kind: Option<DirectiveKind>,
+    /// Its prefix, if it is written in the file and well formed.
+    pub prefix: String,
+    /// The pattern of the label that opens its block, which for a label is its own.
+    pub label: Option<String>,
 }
 
 /// A line of the input, with blanks as they are matched.
@@ -109,6 +117,13 @@ impl Failure {
     pub(crate) fn new(kind: FailureKind, message: String) -> Self {
         Self { kind, message, directive: None, output: Vec::new(), hint: None }
     }
+
+    /// The message without the directive's name, with which FileCheck begins most.
+    pub fn complaint(&self) -> &str {
+        let text = self.directive.as_ref().map_or("", |directive| &directive.text);
+        let parts = self.message.split_once(": ").filter(|(name, _)| text.starts_with(name));
+        parts.map_or(&self.message, |(_, rest)| rest)
+    }
 }
 
 impl FailedDirective {
@@ -118,6 +133,31 @@ impl FailedDirective {
             line: source.line_number(offset),
             column: source.original_column(offset),
             text: source[text].trim_ascii_end().to_str_lossy().into_owned(),
+            id: None,
+            kind: None,
+            prefix: String::new(),
+            label: None,
+        }
+    }
+}
+
+impl CheckFile {
+    /// Where a directive is, and what it says.
+    pub fn describe(&self, id: DirectiveId) -> FailedDirective {
+        self.describe_at(id, self[id].text.start)
+    }
+
+    fn describe_at(&self, id: DirectiveId, offset: usize) -> FailedDirective {
+        let (directive, source) = (&self[id], self.source_of(id));
+        let text = if directive.origin == Origin::File { directive.span() } else { source.whole() };
+        let mut before = self.directives[..=id.index()].iter();
+        let label = before.rfind(|other| other.kind == DirectiveKind::Label);
+        FailedDirective {
+            id: Some(id),
+            kind: Some(directive.kind),
+            prefix: source[directive.prefix].to_str_lossy().into_owned(),
+            label: label.map(|label| self.source()[label.text].to_str_lossy().into_owned()),
+            ..FailedDirective::new(source, offset, text)
         }
     }
 }
@@ -175,8 +215,6 @@ fn of_step(run: &CheckRun, step: &Step, values: &Values) -> Option<Failure> {
         .then(|| substitution_errors(pattern, values, run.input.text()).into_iter().next())
         .flatten()
         .unwrap_or_else(|| (directive.text.start, headline(run, step)));
-    let text =
-        if directive.origin == Origin::File { directive.span() } else { pattern.source.whole() };
     let hint = match step.result {
         StepResult::WrongLine(found) => {
             Some(format!("the first match is on line {}", run.input.line_number(found.start)))
@@ -186,7 +224,7 @@ fn of_step(run: &CheckRun, step: &Step, values: &Values) -> Option<Failure> {
     Some(Failure {
         kind,
         message,
-        directive: Some(FailedDirective::new(pattern.source, offset, text)),
+        directive: Some(run.checks.describe_at(step.directive, offset)),
         output: lines_around(&run.input, line_of_interest(run, step, values)),
         hint,
     })

@@ -25,15 +25,20 @@
 //! [`Command`] is the whole program, from a command line to an exit status. The crate does no I/O
 //! of its own: files and streams come from a [`Host`].
 
+#[doc(hidden)]
+pub mod census;
 mod check_file;
 mod command;
 mod cursor;
+mod dialect;
 mod failure;
 mod limits;
 mod matcher;
 mod numeric;
 mod options;
 mod pattern;
+#[doc(hidden)]
+pub mod python_clone;
 mod regex;
 mod render;
 mod report;
@@ -46,6 +51,7 @@ mod variables;
 
 pub use check_file::{CheckFile, Directive, DirectiveId, DirectiveKind, ParseError};
 pub use command::{Command, Host, Outcome};
+pub use dialect::Dialect;
 pub use failure::{FailedDirective, Failure, FailureKind, OutputLine};
 pub use limits::{Cancelled, Limit};
 pub use options::{Options, Verbosity};

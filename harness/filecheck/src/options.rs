@@ -1,5 +1,8 @@
 //! The settings that decide how a check file is read and matched.
 
+use crate::dialect::Dialect;
+use crate::regex::Flavour;
+
 /// How to read a check file and match it. Each field is the FileCheck option of the same name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +29,8 @@ pub struct Options {
     pub strict_whitespace: bool,
     /// How much the report must be able to tell.
     pub verbosity: Verbosity,
+    /// Whose FileCheck to behave as. It has no option.
+    pub dialect: Dialect,
 }
 
 /// Which steps of a run are described.
@@ -42,6 +47,10 @@ pub enum Verbosity {
 }
 
 impl Options {
+    pub(crate) fn flavour(&self) -> Flavour {
+        Flavour { ignore_case: self.ignore_case, dialect: self.dialect }
+    }
+
     /// The check prefixes in force.
     pub(crate) fn effective_check_prefixes(&self) -> Vec<&str> {
         or_defaults(&self.check_prefixes, &["CHECK"])

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use wavelit_base::text::is_utf16;
+
 use crate::check_file::CheckFile;
 use crate::failure::{self, Failure};
 use crate::limits::Cancelled;
 use crate::matcher;
 use crate::render::{self, Painter};
 use crate::report::{Report, Step};
-use crate::source::{Source, Span, is_utf16};
+use crate::source::{Source, Span};
 use crate::variables::Binding;
 
 /// The result of matching a check file against an input. It is cheap to clone.

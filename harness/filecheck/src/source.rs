@@ -163,21 +163,6 @@ pub(crate) fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
-/// Whether text is UTF-16, in which no pattern would match and every `CHECK-NOT` would hold.
-pub(crate) fn is_utf16(text: &[u8]) -> bool {
-    const SAMPLE: usize = 256;
-    /// Fewer code units than this can look like UTF-16 by chance.
-    const LEAST_WITHOUT_MARK: usize = 4;
-
-    let (units, []) = text.as_chunks::<2>() else { return false };
-    let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-    let sample = || units.iter().take(SAMPLE);
-    matches!(units, [[0xFF, 0xFE] | [0xFE, 0xFF], ..])
-        || units.len() >= LEAST_WITHOUT_MARK
-            && (sample().all(|&[low, high]| high == 0 && is_text(low))
-                || sample().all(|&[high, low]| high == 0 && is_text(low)))
-}
-
 fn line_starts(text: &[u8]) -> Vec<usize> {
     std::iter::once(0).chain(memchr_iter(b'\n', text).map(|newline| newline + 1)).collect()
 }
@@ -247,13 +232,5 @@ mod tests {
             let actual: Vec<_> = actual.map(|(at, &b)| (source.original_offset(at), b)).collect();
             assert_eq!(actual, plainly_canonical(&text, strict), "{text:?}");
         }
-    }
-
-    #[test]
-    fn utf16_is_told_from_binary_data() {
-        assert!(is_utf16(b"\xFF\xFEa\0"));
-        assert!(is_utf16(b"\0t\0e\0x\0t\0\n"));
-        assert!(!is_utf16(b"a\0"));
-        assert!(!is_utf16(b"\x01\0\x02\0\x03\0\x04\0"));
     }
 }

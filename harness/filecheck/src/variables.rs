@@ -176,6 +176,11 @@ impl Values {
         }
     }
 
+    /// Leaves a variable without a value.
+    pub fn take(&mut self, variable: VariableId) -> Option<Value> {
+        self.values.get_mut(variable.index())?.take()
+    }
+
     pub fn bind(&mut self, bindings: &[Binding]) {
         for Binding { variable, span, number } in bindings {
             self.set(*variable, number.clone().map_or(Value::Captured(*span), Value::Number));

@@ -5,32 +5,22 @@
 //! of a build tree finds the sources.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Display;
-use std::fs::{self, FileType};
+use std::fs::FileType;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use walkdir::WalkDir;
+use wavelit_process::system::canonicalize;
 
-use crate::config::{self, Files, Format, Layer, Loader, Root};
+use crate::config::{self, Fault, Files, Format, Layer, Loader, Root};
+use crate::formats::googletest;
 use crate::test::Kind;
-use crate::{Config, Options, Severity, Suite, Test, googletest};
+use crate::{Config, DiscoveryError, Options, Severity, Suite, Test, python};
 
 const NEVER_SEARCHED: [&str; 3] = ["Output", ".svn", ".git"];
-
-/// Why discovery could not be finished.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct DiscoveryError(String);
-
-impl DiscoveryError {
-    /// `reason` is what is wrong with `file` and, where there is one, the cure.
-    pub(crate) fn new(file: &Path, reason: impl Display) -> Self {
-        Self(format!("{}: {reason}", file.display()))
-    }
-}
 
 /// Finds the tests under `paths`, each once, sorted by name. Remarks go to `report`.
 pub fn discover(
@@ -62,11 +52,11 @@ pub fn discover(
     tests.sort_by(|a, b| a.name().cmp(b.name()).then_with(|| a.suite.index.cmp(&b.suite.index)));
     tests.dedup_by(|a, b| a.name() == b.name() && a.source() == b.source());
     let unusable = |test: &Arc<Test>| match &test.kind {
-        Kind::Unusable(reason) => Some(reason.to_string()),
+        Kind::Unusable(reason) => Some(reason.clone()),
         _ => None,
     };
     match tests.iter().map(unusable).reduce(|first, next| next.and(first)) {
-        Some(Some(reason)) => Err(DiscoveryError(reason)),
+        Some(Some(reason)) => Err(reason),
         _ => Ok(tests),
     }
 }
@@ -74,7 +64,7 @@ pub fn discover(
 /// Resolves `.` and `..` in an absolute path, without looking at the disk.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
-    for component in path.components() {
+    for component in dunce::simplified(path).components() {
         match component {
             Component::ParentDir => drop(normal.pop()),
             _ => normal.push(component),
@@ -97,6 +87,8 @@ struct Place {
     suite: Arc<Suite>,
     /// The configuration that the folder inherits, or once it is entered, its own.
     layer: Rc<Layer>,
+    /// The number of the suite's configuration, if Python has loaded it.
+    root: Option<usize>,
     folder: PathBuf,
     in_suite: Arc<Path>,
     /// The start of the names of the tests in it: empty, or ending in a slash.
@@ -109,9 +101,24 @@ impl Place {
         Self {
             suite: self.suite.clone(),
             layer: self.layer.clone(),
+            root: self.root,
             folder: self.folder.join(name),
             in_suite: self.in_suite.join(name).into(),
             prefix,
+        }
+    }
+
+    /// This folder, or the file `name` in it, as Python is told of it.
+    fn for_python(&self, name: Option<&OsStr>, options: &Options) -> python::Place {
+        let (suite, text) = (&self.suite, |name: &OsStr| name.to_string_lossy().into_owned());
+        let kept = options.exec_root.as_ref().map(|root| root.join(suite.index.to_string()));
+        let exec_root = suite.exec_root.as_ref().or(kept.as_ref()).unwrap_or(&suite.source_root);
+        python::Place {
+            suite: suite.index,
+            names: [suite.name.as_ref(), suite.source_root.as_ref(), exec_root.as_ref()].map(text),
+            root: self.root,
+            config: self.layer.python.unwrap_or_default(),
+            path: self.in_suite.iter().chain(name).map(text).collect(),
         }
     }
 
@@ -178,7 +185,7 @@ impl Finder<'_> {
         if let Some(place) = self.suites.get(folder) {
             return Ok(place.clone());
         }
-        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let real = canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         let files = self.files(folder, None)?;
         let configured = self.loader.site(&real, &files)?.unwrap_or(real);
         if configured != folder {
@@ -204,10 +211,14 @@ impl Finder<'_> {
                 || files.has_toml()
                 || config::is_llvm_test_folder(folder),
             config: layer.config.clone(),
+            is_preset: layer.is_preset(),
+            skipped_config: files.suite.clone().filter(|_| layer.is_preset()),
             index: self.suites.len(),
+            python: self.loader.python.clone(),
         });
         let place = Place {
             suite,
+            root: layer.python,
             layer,
             folder: source_root,
             in_suite: Path::new("").into(),
@@ -284,8 +295,10 @@ impl Finder<'_> {
         let listing = match listing {
             Ok(listing) => listing,
             Err(error) => {
-                let reason = format!("cannot read {}: {error}", place.folder.display());
-                self.add_unusable_folder(&place, reason.into());
+                self.add_unusable_folder(
+                    &place,
+                    DiscoveryError::new(&place.folder, Fault::Folder(error)),
+                );
                 return Ok(());
             }
         };
@@ -300,6 +313,9 @@ impl Finder<'_> {
         }
 
         self.add_programs(&place);
+        if let Format::Python = config.format {
+            self.add_from_python(&place, None)?;
+        }
         self.entered.push(key.clone());
         for (name, kind) in &listing {
             let path = || place.folder.join(name);
@@ -312,7 +328,7 @@ impl Finder<'_> {
             if !(kind.is_dir() || (kind.is_symlink() && path().is_dir())) {
                 self.add_file(&place, name, false)?;
             } else if !is_excluded {
-                let target = kind.is_symlink().then(|| path().canonicalize().ok()).flatten();
+                let target = kind.is_symlink().then(|| canonicalize(path()).ok()).flatten();
                 self.search_subfolder(
                     place.child(name),
                     target.unwrap_or_else(|| key.1.join(name)),
@@ -341,7 +357,7 @@ impl Finder<'_> {
             return self.search_suite(&folder);
         }
         let listing = list(&place.folder);
-        let is_checkout = place.layer.is_preset && config::is_llvm_test_folder(&place.folder);
+        let is_checkout = place.layer.is_preset() && config::is_llvm_test_folder(&place.folder);
         if self.files(&place.folder, listing.as_ref().ok())?.start_suite() || is_checkout {
             return self.search_suite(&place.folder);
         }
@@ -374,19 +390,50 @@ impl Finder<'_> {
             && !config.excludes.iter().any(|excluded| *excluded == text);
         let kind = match &config.format {
             Format::Missing if is_named => {
-                Kind::Unusable("the configuration sets no test_format".into())
+                Kind::Unusable(DiscoveryError::new(&place.folder.join(name), Fault::NoFormat))
             }
-            Format::GoogleTest(_) if is_named => Kind::GoogleTest { shard: None },
+            Format::Python if is_named => return self.add_from_python(place, Some(name)),
+            Format::GoogleTest(_) if is_named => {
+                Kind::GoogleTest { shard: None, cases: Arc::default() }
+            }
             _ if !(is_test || (is_named && config.standalone_tests)) => return Ok(()),
             Format::Script(_) => Kind::Script,
             Format::Executable => Kind::Executable,
             Format::Unusable(reason) => Kind::Unusable(reason.clone()),
-            Format::Missing | Format::GoogleTest(_) => return Ok(()),
+            Format::Missing | Format::GoogleTest(_) | Format::Python => return Ok(()),
         };
         let source = place.folder.join(name);
-        let config =
-            self.loader.test(&place.layer, &source, || [&place.prefix, &*text].concat())?;
+        let mut config = config.clone();
+        if place.layer.chooses_groups() {
+            let file = place.for_python(Some(name), self.options);
+            let group = self.loader.python.group(&file, self.loader.report);
+            let group = group.map_err(|error| DiscoveryError::new(&source, error))?;
+            config = place.layer.config_in_group(group.as_deref());
+        }
         self.tests.push(place.test(&config, &text, source, kind));
+        Ok(())
+    }
+
+    /// Adds what a format written in Python finds in a folder, or makes of the file `name` in it.
+    fn add_from_python(
+        &mut self,
+        place: &Place,
+        name: Option<&OsStr>,
+    ) -> Result<(), DiscoveryError> {
+        let found =
+            self.loader.python.find(&place.for_python(name, self.options), self.loader.report);
+        for test in found.map_err(|error| DiscoveryError::new(&place.folder, error))? {
+            let config = place.layer.config_in_group(test.group.as_deref());
+            let (folder, kind) = (place.in_suite.clone(), Kind::Python(test.number));
+            self.tests.push(Test::new(
+                &place.suite,
+                &config,
+                folder,
+                &test.path,
+                test.source,
+                kind,
+            ));
+        }
         Ok(())
     }
 
@@ -413,7 +460,7 @@ impl Finder<'_> {
     }
 
     /// Makes a folder that cannot be searched count as one unresolved test.
-    fn add_unusable_folder(&mut self, place: &Place, reason: Arc<str>) {
+    fn add_unusable_folder(&mut self, place: &Place, reason: DiscoveryError) {
         let name = if place.prefix.is_empty() { "." } else { "" };
         self.tests.push(place.test(
             &place.layer.config,
@@ -430,11 +477,14 @@ impl Finder<'_> {
 
 type Listing = Vec<(OsString, FileType)>;
 
+/// One level at a time, since a folder's own configuration says which of its subfolders to enter.
 fn list(folder: &Path) -> io::Result<Listing> {
-    let entry = |entry: io::Result<fs::DirEntry>| {
-        entry.and_then(|it| Ok((it.file_name(), it.file_type()?)))
-    };
-    let mut listing = fs::read_dir(folder)?.map(entry).collect::<io::Result<Listing>>()?;
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(1).into_iter();
+    let entries = entries.map(|entry| match entry {
+        Ok(entry) => Ok((entry.file_name().to_owned(), entry.file_type())),
+        Err(error) => Err(error.into_io_error().unwrap_or(io::ErrorKind::Other.into())),
+    });
+    let mut listing = entries.collect::<io::Result<Listing>>()?;
     listing.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(listing)
 }

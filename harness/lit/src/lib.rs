@@ -6,32 +6,33 @@
 //! This crate serves the `wavelit` binary, and offers only what that needs.
 
 mod config;
-mod control;
 mod discover;
-mod execute;
-mod googletest;
-mod history;
+mod formats;
 mod log;
 #[cfg(test)]
 mod mutation;
 mod options;
 mod pattern;
-mod platform;
 mod process;
+mod programs;
+mod python;
 mod result;
 mod schedule;
 mod script;
 mod test;
-mod text;
+mod version;
 
-pub use config::{Config, Severity};
-pub use discover::{DiscoveryError, discover};
-pub use execute::Runner;
-pub use history::History;
+pub use config::{Config, DiscoveryError, Severity};
+pub use discover::discover;
+pub use formats::{CheckCall, Mismatch, OutputLine, Reported, Runner};
 pub use options::Options;
 pub use pattern::{Pattern, PatternError};
-pub use result::{Code, Exit, Failure, Mismatch, Outcome, OutputLine, TestResult, Transcript};
-pub use schedule::{Event, Halt, STACK_SIZE, Schedule};
+pub use result::{Code, Exit, Failure, Outcome, TestResult, Transcript, Unsupported};
+pub use schedule::{Event, Halt, History, Keep, ResidentVerdict, STACK_SIZE, Schedule, Worker};
 pub use script::{Condition, RunLine, Script, ScriptError};
 pub use test::{Suite, Test};
-pub use text::decode;
+
+/// The text of a file as people save it, less any byte order mark. UTF-16 is refused by name.
+pub fn decode(bytes: Vec<u8>) -> std::io::Result<String> {
+    Ok(wavelit_base::text::decode(&bytes)?)
+}

@@ -4,7 +4,8 @@ use std::fmt::{self, Write};
 
 use wavelit_shell::{CommandRecord, Outcome as Ended, Status};
 
-use crate::{Exit, Outcome, TestResult, Transcript};
+use crate::programs::is_llvm_tool;
+use crate::{Exit, Outcome, TestResult};
 
 pub(crate) fn render(result: &TestResult) -> String {
     let mut log = String::with_capacity(1024);
@@ -15,6 +16,9 @@ pub(crate) fn render(result: &TestResult) -> String {
 }
 
 fn write_log(log: &mut String, result: &TestResult) -> fmt::Result {
+    if let Some(reported) = &result.reported {
+        return writeln!(log, "{}", reported.output.trim_end());
+    }
     match (&result.outcome, &result.transcript) {
         (Outcome::Unsupported(reason) | Outcome::Unresolved(reason), _) => {
             writeln!(log, "{reason}")?
@@ -24,28 +28,39 @@ fn write_log(log: &mut String, result: &TestResult) -> fmt::Result {
         }
         _ => {}
     }
-    let Some(Transcript { run_lines, record }) = &result.transcript else { return Ok(()) };
-    if let Ended::Exited(code) = record.outcome {
+    let Some(transcript) = &result.transcript else { return Ok(()) };
+    if let Ended::Exited(code) = transcript.record.outcome {
         writeln!(log, "Exit Code: {code}")?;
     }
     if let Some(Exit::Timeout(limit)) = result.failure().map(|failure| failure.exit) {
         writeln!(log, "Timeout: Reached timeout of {} seconds", limit.as_secs_f64())?;
     }
     log.push_str("\nCommand Output (stdout):\n--\n");
-    for (line, run_line) in
-        record.lines.iter().filter_map(|line| Some((line, run_lines.get(line.index)?)))
-    {
+    for (line, run_line) in transcript.lines() {
         match run_line.line {
             0 => log.push_str("# preamble command line"),
             number => write!(log, "# RUN: at line {number}")?,
         }
-        match run_line.expanded.as_str() {
+        // LLVM's configuration substitutes these paths, where our defaults rely on `PATH`.
+        let full_path = |name: &str, command: &CommandRecord| {
+            let is_due = result.test.suite.is_preset && is_llvm_tool(name);
+            Some(is_due.then(|| result.program(name, command))??.display().to_string())
+        };
+        match run_line.with_programs(line, full_path).as_str() {
             "" => log.push_str(" has no command after substitutions\n"),
             command => writeln!(log, "\n{command}")?,
         }
         line.commands.iter().try_for_each(|command| write_command(log, command))?;
     }
-    writeln!(log, "\n--")
+    writeln!(log, "\n--")?;
+    result.earlier.iter().try_for_each(|attempt| {
+        writeln!(
+            log,
+            "\nAttempt {} of {} had failed:",
+            attempt.attempts, attempt.allowed_attempts
+        )?;
+        write_log(log, attempt)
+    })
 }
 
 fn write_command(log: &mut String, command: &CommandRecord) -> fmt::Result {

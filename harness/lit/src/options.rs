@@ -17,6 +17,8 @@ pub struct Options {
     pub params: Vec<(String, String)>,
     /// Folders to put first on the tests' `PATH`.
     pub path: Vec<PathBuf>,
+    /// The variables that tests get besides those that lit passes on.
+    pub passed_variables: Vec<String>,
     /// The folder with LLVM's real tools. With it, no bundled tool stands in.
     pub tools: Option<PathBuf>,
     /// The build tree whose site configurations apply to tests that are named by their sources.
@@ -36,6 +38,8 @@ pub struct Options {
     /// A program that acts as those four when it is called by their names. Commands that only
     /// another program starts find it at the end of `PATH`.
     pub helper_program: Option<PathBuf>,
+    /// Whether to fork commands from resident tools, whatever a suite says.
+    pub resident: Option<bool>,
     /// Whether to count each test as passed instead of running its commands.
     pub no_execute: bool,
     /// Whether to give each RUN line its own `LLVM_PROFILE_FILE`.
@@ -64,6 +68,7 @@ impl Options {
             environment,
             params: Vec::new(),
             path: Vec::new(),
+            passed_variables: Vec::new(),
             tools: None,
             build: None,
             release: None,
@@ -73,6 +78,7 @@ impl Options {
             retries: None,
             real_helpers: false,
             helper_program: None,
+            resident: None,
             no_execute: false,
             per_test_coverage: false,
             xfail: Vec::new(),

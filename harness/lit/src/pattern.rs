@@ -27,7 +27,7 @@ pub struct Pattern {
 }
 
 /// A regular expression that is malformed, or too costly to match.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("in the regular expression '{pattern}': {reason}")]
 pub struct PatternError {
     pattern: String,
@@ -288,7 +288,15 @@ fn push_literal(output: &mut String, c: char) {
     let _ = write!(output, r"\x{{{:x}}}", u32::from(c));
 }
 
-fn expand(template: &str, captures: &Captures<'_, str>) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+enum BadTemplate {
+    #[error("there is no group {0} to refer to")]
+    Group(usize),
+    #[error("bad escape in the replacement '{0}'")]
+    Escape(String),
+}
+
+fn expand(template: &str, captures: &Captures<'_, str>) -> Result<String, BadTemplate> {
     let mut output = String::new();
     let mut chars = template.chars().peekable();
     while let Some(c) = chars.next() {
@@ -305,13 +313,13 @@ fn expand(template: &str, captures: &Captures<'_, str>) -> Result<String, String
                 let name = group_name(first, &mut chars);
                 let group = match name.parse::<usize>() {
                     Ok(index) if index < captures.len() => captures.get(index),
-                    Ok(index) => return Err(format!("there is no group {index} to refer to")),
+                    Ok(index) => return Err(BadTemplate::Group(index)),
                     Err(_) => captures.name(&name),
                 };
                 output.push_str(group.map_or("", |group| group.as_str()));
             }
             Some(c) if !c.is_ascii_alphanumeric() => output.extend(['\\', c]),
-            _ => return Err(format!("bad escape in the replacement '{template}'")),
+            _ => return Err(BadTemplate::Escape(template.to_owned())),
         }
     }
     Ok(output)

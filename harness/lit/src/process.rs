@@ -1,12 +1,21 @@
-//! Runs a single program through the shell, which bounds its output and can end its process group.
+//! Runs a single program, for its answer or as a test.
 
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use wavelit_shell::{CommandRecord, Env, Outcome, Shell, Toolbox, protect};
+use wavelit_process::{Error, Output, Program};
+use wavelit_shell::{CommandRecord, Env, protect};
 
-use crate::control::Control;
+/// Why a program that was asked something gave no answer.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unanswered {
+    #[error("it {}\n{}", .0.status, .0.printed())]
+    Failed(Output),
+    #[error(transparent)]
+    Unfinished(#[from] Error),
+}
 
 /// A line for the shell in which each of `argv` is one word.
 pub(crate) fn command_line(argv: &[impl AsRef<OsStr>]) -> String {
@@ -16,25 +25,17 @@ pub(crate) fn command_line(argv: &[impl AsRef<OsStr>]) -> String {
     words.join(" ")
 }
 
-/// What a program prints if it succeeds. The error says how it did not.
+/// What a program prints if it succeeds.
 pub(crate) fn output_of(
     argv: &[impl AsRef<OsStr>],
     cwd: &Path,
     environment: &Env,
     limit: Duration,
-) -> Result<String, String> {
-    let record = Control::watching(Some(limit), |control| {
-        Shell::new(&Toolbox::default(), cwd.to_owned(), environment.clone(), &control.cancel)
-            .run_line(&command_line(argv))
-    });
-    let command = record.commands.first();
-    let printed = command.map(printed_by).unwrap_or_default();
-    match (record.outcome, command) {
-        (Outcome::Exited(0), Some(command)) => {
-            Ok(String::from_utf8_lossy(&command.stdout.bytes()).into())
-        }
-        (Outcome::Exited(status), _) => Err(format!("it exited with status {status}\n{printed}")),
-        _ => Err(format!("it did not finish in {} s\n{printed}", limit.as_secs())),
+) -> Result<String, Unanswered> {
+    let program = Program::find(argv, cwd, environment)?;
+    match program.run(&[], &AtomicBool::new(false), Some(limit))? {
+        output if output.succeeded() => Ok(String::from_utf8_lossy(&output.stdout).into()),
+        output => Err(Unanswered::Failed(output)),
     }
 }
 

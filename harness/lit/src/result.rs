@@ -3,14 +3,15 @@
 //! An [`Outcome`] is a fact about a run. A [`Code`] is the verdict on it, given what the test
 //! expected. Only a plain failure can be expected: a refusal, a panic or a timeout never is.
 
+use std::any::Any;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use wavelit_shell::ScriptRecord;
+use wavelit_shell::{LineRecord, ScriptRecord};
 
-use crate::{RunLine, Test};
+use crate::{CheckCall, Mismatch, Reported, RunLine, Test};
 
 /// One test's result.
 #[derive(Clone, Debug)]
@@ -34,6 +35,20 @@ pub struct TestResult {
     pub stand_in: Option<u32>,
     /// The commands of its last attempt, with their output. It can be large: keep what you need.
     pub transcript: Option<Transcript>,
+    /// Why it is unsupported, if it is.
+    pub unsupported: Option<Unsupported>,
+    /// What became of the RUN lines that did not succeed after the first that failed. There are
+    /// some only with [`Keep::LaterLines`](crate::Keep::LaterLines). They change no verdict.
+    pub later: Vec<Outcome>,
+    /// Its attempts before the last, all of which failed.
+    pub earlier: Vec<TestResult>,
+    /// What its format said, if that is written in Python.
+    pub reported: Option<Box<Reported>>,
+    /// The file that ran in place of its own.
+    pub(crate) copy: Option<PathBuf>,
+    /// The results of the cases that it reported, until its event takes them.
+    pub(crate) cases: Option<Vec<TestResult>>,
+    pub(crate) attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl TestResult {
@@ -49,6 +64,13 @@ impl TestResult {
             elapsed: Duration::ZERO,
             stand_in: None,
             transcript: None,
+            unsupported: None,
+            later: Vec::new(),
+            earlier: Vec::new(),
+            reported: None,
+            copy: None,
+            cases: None,
+            attachments: Vec::new(),
         }
     }
 
@@ -69,11 +91,74 @@ impl TestResult {
         }
     }
 
+    /// Whether an `XFAIL:` line or `--xfail` applies.
+    pub fn is_expected_to_fail(&self) -> bool {
+        self.expected_to_fail
+    }
+
+    /// What its format said, if the suite has a code of its own for it. Such a code counts as
+    /// [`Code::Pass`] or [`Code::Fail`].
+    pub fn custom_code(&self) -> Option<&Reported> {
+        self.reported.as_deref().filter(|reported| reported.code().is_none())
+    }
+
     /// How the test failed or where it timed out.
     pub fn failure(&self) -> Option<&Failure> {
-        match &self.outcome {
-            Outcome::Failed(failure) | Outcome::TimedOut(failure) => Some(failure),
-            _ => None,
+        self.outcome.failure()
+    }
+
+    /// That failure, and those of its later RUN lines.
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        std::iter::once(&self.outcome).chain(&self.later).filter_map(Outcome::failure)
+    }
+
+    /// The calls of FileCheck that its RUN lines depend on. Those that passed are there only with
+    /// [`Keep::CheckRuns`](crate::Keep::CheckRuns).
+    pub fn checks(&self) -> Vec<CheckCall> {
+        let mut calls = Vec::new();
+        for (line, run_line) in self.transcript.iter().flat_map(Transcript::lines) {
+            for command in &line.commands {
+                // What FileCheck makes of a crashed tool's output says nothing of the directives.
+                let is_culprit = line.culprit().is_some_and(|other| std::ptr::eq(other, command));
+                let call = CheckCall::of(command, run_line);
+                calls.extend(call.filter(|call| is_culprit || call.run.passed()));
+            }
+        }
+        calls
+    }
+
+    /// The file that was read as its script: the test's own, or an edited copy.
+    pub fn script(&self) -> &Path {
+        self.copy.as_deref().unwrap_or(self.test.source())
+    }
+
+    /// Adds what a job has found out, for the subscriber that knows its type.
+    pub fn attach(&mut self, value: impl Any + Send + Sync) {
+        self.attachments.push(Arc::new(value));
+    }
+
+    /// The attached value of this type.
+    pub fn attached<T: Any>(&self) -> Option<&T> {
+        self.attachments.iter().find_map(|value| value.downcast_ref())
+    }
+
+    /// Takes the attached value of this type, unless a clone of the result shares it.
+    pub fn detach<T: Any + Send + Sync>(&mut self) -> Option<T> {
+        let index = self.attachments.iter().position(|value| value.is::<T>())?;
+        Arc::into_inner(self.attachments.remove(index).downcast().ok()?)
+    }
+
+    /// Its cases know only how long they took, and are taken to have run one after another.
+    pub(crate) fn set_times(&mut self, started: Duration, elapsed: Duration) {
+        (self.started, self.elapsed) = (started, elapsed);
+        let mut clock = started;
+        for case in self.cases.iter_mut().flatten() {
+            if Arc::ptr_eq(&case.test, &self.test) {
+                (case.started, case.elapsed) = (started, elapsed);
+            } else {
+                case.started = clock;
+                clock = clock.saturating_add(case.elapsed);
+            }
         }
     }
 
@@ -103,6 +188,45 @@ pub enum Outcome {
     Excluded,
 }
 
+impl Outcome {
+    fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Failed(failure) | Self::TimedOut(failure) => Some(failure),
+            _ => None,
+        }
+    }
+}
+
+/// Why a test cannot run here. It displays as lit words it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unsupported {
+    /// Its configuration says so, or its Python format.
+    #[error("Test is unsupported")]
+    Configured,
+    /// The command line says so.
+    #[error("Test is listed in --unsupported")]
+    Listed,
+    /// These of its `REQUIRES:` do not hold.
+    #[error("Test requires the following unavailable features: {}", .0.join(", "))]
+    Requires(Vec<String>),
+    /// These of its `UNSUPPORTED:` hold.
+    #[error("Test does not support the following features and/or targets: {}", .0.join(", "))]
+    Excludes(Vec<String>),
+    /// The suite runs only the tests that require one of these.
+    #[error("Test does not require any of the features in limit_to_features: {}", .0.join(", "))]
+    LimitedTo(Vec<String>),
+    /// A bundled tool does not do what it was asked. The outcome has its reason.
+    #[error("A bundled tool refused the test")]
+    Refused,
+    /// It needs this tool of LLVM, in a checkout that has nothing built.
+    #[error("Test needs {0}, which is not built")]
+    Absent(String),
+    /// It checks the words of an error message that a bundled tool gave.
+    #[error("Test checks an error message, which the bundled tools word otherwise")]
+    Reworded,
+}
+
 /// How a test failed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -115,14 +239,48 @@ pub struct Failure {
     pub run_line: Option<RunLine>,
     /// What that command printed, as text.
     pub output: String,
-    /// The directives that did not hold, if the command is the built-in FileCheck.
+    /// The directives that did not hold, if the command is FileCheck.
     pub mismatches: Vec<Mismatch>,
+    /// The command, if it is the built-in FileCheck and got as far as matching.
+    pub check: Option<CheckCall>,
+    /// Whether a `not` stood before the command.
+    pub is_negated: bool,
+    /// Whether that was `not --crash`.
+    pub had_to_crash: bool,
+    /// The program that could not be started, by us or by bash, without its folder.
+    pub missing_program: Option<String>,
+    /// Advice, if the line has syntax that lit's shell lacks.
+    pub hint: Option<&'static str>,
 }
 
 impl Failure {
     pub(crate) fn new(exit: Exit, program: &str, output: &str) -> Box<Self> {
-        let (program, output) = (program.to_owned(), output.to_owned());
-        Box::new(Self { exit, program, run_line: None, output, mismatches: Vec::new() })
+        Box::new(Self {
+            exit,
+            program: program.to_owned(),
+            run_line: None,
+            output: output.to_owned(),
+            mismatches: Vec::new(),
+            check: None,
+            is_negated: false,
+            had_to_crash: false,
+            missing_program: None,
+            hint: None,
+        })
+    }
+
+    /// How the command ended, and what it had to do instead: `opt exited with status 0, but had to fail`.
+    pub fn ending(&self) -> String {
+        let program = if self.program.is_empty() { "the test" } else { &self.program };
+        let wanted = match self.exit {
+            Exit::Status(_) if self.had_to_crash => ", but `not --crash` expected a crash",
+            Exit::Status(0) if self.run_line.is_some() => ", but had to fail",
+            Exit::Signal(_) if self.is_negated && !self.had_to_crash => {
+                ", which `not` accepts only with --crash"
+            }
+            _ => "",
+        };
+        format!("{program} {}{wanted}", self.exit)
     }
 }
 
@@ -151,36 +309,6 @@ impl fmt::Display for Exit {
     }
 }
 
-/// A FileCheck directive that did not hold, with the output near it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Mismatch {
-    /// The check file.
-    pub file: PathBuf,
-    /// The directive's line in it. One from `--implicit-check-not` has none.
-    pub line: Option<usize>,
-    /// The directive as written, from its prefix on: `CHECK-NEXT: ret void`.
-    pub directive: String,
-    /// What is wrong, in a few words.
-    pub problem: String,
-    /// Lines of the checked output, in order, with gaps.
-    pub output: Vec<OutputLine>,
-    /// Values of variables, and advice.
-    pub notes: Vec<String>,
-}
-
-/// A line of the output that FileCheck was given.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct OutputLine {
-    /// Its number, from one.
-    pub number: usize,
-    /// Its text, shortened if it is very long.
-    pub text: String,
-    /// Its part in the mismatch, if it is more than context.
-    pub remark: Option<&'static str>,
-}
-
 /// A test's commands and what they did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -189,6 +317,13 @@ pub struct Transcript {
     pub run_lines: Vec<RunLine>,
     /// The shell's record, whose line indices refer to `run_lines`.
     pub record: ScriptRecord,
+}
+
+impl Transcript {
+    /// Each RUN line that ran, with the shell's record of it.
+    pub fn lines(&self) -> impl Iterator<Item = (&LineRecord, &RunLine)> {
+        self.record.lines.iter().filter_map(|line| Some((line, self.run_lines.get(line.index)?)))
+    }
 }
 
 /// lit's result codes, in the order of its summary.

@@ -1,9 +1,11 @@
 //! A discovered test and the suite that it belongs to.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::config::Config;
+use crate::config::{Config, DiscoveryError};
+use crate::process::Unanswered;
+use crate::python::Host;
 
 /// A tree of tests with one root configuration.
 #[derive(Debug)]
@@ -20,8 +22,14 @@ pub struct Suite {
     pub is_configured: bool,
     /// The configuration of its root folder.
     pub config: Arc<Config>,
+    /// Whether it runs on LLVM's defaults instead of on a lit configuration.
+    pub(crate) is_preset: bool,
+    /// The configuration file that those replace, since it needs a build tree.
+    pub skipped_config: Option<PathBuf>,
     /// Its position among the suites of one discovery.
     pub(crate) index: usize,
+    /// The Python that they share.
+    pub(crate) python: Arc<Host>,
 }
 
 /// One test.
@@ -34,6 +42,8 @@ pub struct Test {
     pub(crate) suite: Arc<Suite>,
     pub(crate) config: Arc<Config>,
     pub(crate) kind: Kind,
+    /// The `--gtest_filter` that leaves out some of its cases.
+    pub(crate) case_filter: OnceLock<String>,
 }
 
 /// How a test is run.
@@ -43,14 +53,16 @@ pub(crate) enum Kind {
     Script,
     /// As a program, which passes by exiting with zero.
     Executable,
-    /// As a GoogleTest program, or one of so many shards of it.
-    GoogleTest { shard: Option<(usize, usize)> },
+    /// As a GoogleTest program, or one of so many shards of it. Its cases are `Group.Name`.
+    GoogleTest { shard: Option<(usize, usize)>, cases: Arc<[String]> },
     /// Not at all: it stands for a GoogleTest program that did not list its cases.
-    Unlisted(String),
+    Unlisted(Arc<Unanswered>),
     /// As the one case of a GoogleTest program that has this full name.
     GoogleTestCase(String),
+    /// By a format written in Python, which knows it by this number.
+    Python(usize),
     /// Not at all, for this reason.
-    Unusable(Arc<str>),
+    Unusable(DiscoveryError),
 }
 
 const SEPARATOR: &str = " :: ";
@@ -72,6 +84,7 @@ impl Test {
             suite: suite.clone(),
             config: config.clone(),
             kind,
+            case_filter: OnceLock::new(),
         })
     }
 
@@ -103,6 +116,61 @@ impl Test {
     /// Whether `names` has its full name or its path in the suite.
     pub(crate) fn is_among(&self, names: &[String]) -> bool {
         names.iter().any(|name| [self.name(), self.path_in_suite()].contains(&name.as_str()))
+    }
+
+    /// Whether it is one case of a GoogleTest program.
+    pub fn is_case(&self) -> bool {
+        matches!(self.kind, Kind::GoogleTestCase(_))
+    }
+
+    /// If it runs a GoogleTest program, what the names of that program's cases begin with.
+    pub fn prefix_of_cases(&self) -> Option<&str> {
+        let dropped = match self.kind {
+            Kind::GoogleTest { .. } => 2,
+            Kind::Unlisted(_) => 1,
+            _ => return None,
+        };
+        let path = self.path_in_suite();
+        let kept = path.rmatch_indices('/').nth(dropped - 1).map_or(0, |(at, _)| at + 1);
+        Some(&self.name[..self.name.len() - path.len() + kept])
+    }
+
+    /// The full names of the cases of its GoogleTest program, if it runs one.
+    pub fn case_names(&self) -> impl Iterator<Item = String> {
+        let prefix = self.prefix_of_cases().unwrap_or_default();
+        self.cases().iter().map(move |case| format!("{prefix}{}", case.replacen('.', "/", 1)))
+    }
+
+    fn cases(&self) -> &[String] {
+        if let Kind::GoogleTest { cases, .. } = &self.kind { cases } else { &[] }
+    }
+
+    /// Limits it to the cases that are `chosen`, in the order of [`case_names`](Self::case_names).
+    /// Returns whether any of those falls to this shard.
+    pub fn choose_cases(&self, chosen: &[bool]) -> bool {
+        let those = |wanted: bool| {
+            let cases = self.cases().iter().zip(chosen).filter(|(_, is)| **is == wanted);
+            cases.map(|(case, _)| case.as_str()).collect::<Vec<_>>()
+        };
+        let (kept, dropped) = (those(true), those(false));
+        if !kept.is_empty() && !dropped.is_empty() {
+            self.case_filter.get_or_init(|| match kept.len() <= dropped.len() {
+                true => kept.join(":"),
+                false => format!("-{}", dropped.join(":")),
+            });
+        }
+        // GoogleTest deals the cases that pass its filter to the shards in turn.
+        let first = if let Kind::GoogleTest { shard: Some((index, _)), .. } = self.kind {
+            index
+        } else {
+            0
+        };
+        first < kept.len()
+    }
+
+    /// Whether some of its cases are left out.
+    pub fn is_narrowed(&self) -> bool {
+        self.case_filter.get().is_some()
     }
 
     /// Whether it is a file with RUN lines, as opposed to a program.

@@ -8,14 +8,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+use wavelit_process::pump::{Child, Drain, Pump, Use};
+use wavelit_process::{find_program, pipe};
 
-use crate::command::{find_program, names_own_stream};
+use crate::command::names_own_stream;
 use crate::expand::READFILE;
 use crate::parse::{Command, Line};
-use crate::pump::{Child, Drain, Pump, Use, system_failure};
+use crate::protect::reveal_to_bash;
+use crate::record::{code_of, system_failure};
 use crate::{
-    CommandRecord, Dialect, Env, Execution, LineRecord, Outcome, Shell, Status, platform, redirect,
-    reveal,
+    CommandRecord, Dialect, Env, Execution, LineRecord, Outcome, Shell, Status, redirect, reveal,
 };
 
 /// Bash's keywords and builtins, less `echo`, `true` and `false`.
@@ -64,10 +66,8 @@ fn is_simple(command: &Command<'_>) -> bool {
 impl Shell<'_> {
     /// Bash, or as in lit `/bin/sh` if there is none.
     pub(crate) fn bash(&self) -> PathBuf {
-        let paths = self.state.env.get("PATH").into_iter().chain([platform::DEFAULT_PATH.as_ref()]);
-        let mut found =
-            paths.filter_map(|path| find_program("bash".as_ref(), path, &self.state.cwd));
-        found.next().unwrap_or_else(|| "/bin/sh".into())
+        let find = |env: &Env| find_program("bash".as_ref(), env.search_path(), &self.state.cwd);
+        find(&self.state.env).or_else(|| find(&Env::default())).unwrap_or_else(|| "/bin/sh".into())
     }
 }
 
@@ -84,8 +84,9 @@ pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
     let waited = pump.finish().inspect_err(|_| pump.stop());
     drop(script);
     let child = pump.children.remove(0);
+    let waited = waited.map_err(Outcome::from).and(shell.adopt(vec![child.group]));
     let status = child.status.unwrap_or(Status::Stopped);
-    let code = status.code(Dialect::Lit);
+    let code = code_of(status, Dialect::Lit);
     let [stdout, stderr] = [child.pipe, child.report].map(|drain| drain.map(|it| it.captured));
 
     let mut records = Vec::new();
@@ -94,6 +95,7 @@ pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
         let mut command = CommandRecord::new(argv, &shell.state.cwd, Execution::Bash);
         (command.status, command.code) = (Status::Exited(0), 0);
         command.stderr.push(text);
+        command.missing_in_bash = missing_program(text);
         records.push(LineRecord {
             commands: vec![command],
             ..LineRecord::new(index, Outcome::Exited(0))
@@ -105,14 +107,23 @@ pub(crate) fn run(shell: &mut Shell<'_>, lines: &[&str]) -> Vec<LineRecord> {
         commands[0].stdout = stdout.unwrap_or_default();
         commands[0].note = child.left_orphan.then_some(crate::pipeline::ORPHAN_NOTE);
     }
-    shell.groups.push(child.group);
     records
+}
+
+/// Only its message says what bash did not find: the status is that of a pipeline's last command.
+fn missing_program(stderr: &[u8]) -> Option<String> {
+    stderr.to_str_lossy().lines().find_map(|line| {
+        let (_, complaint) = line.split_once(".sh: line ")?.1.split_once(": ")?;
+        let endings = [": command not found", ": No such file or directory"];
+        let path = endings.iter().find_map(|ending| complaint.strip_suffix(ending))?;
+        path.rsplit('/').next().map(str::to_owned)
+    })
 }
 
 /// Bash cannot reach an in-process tool. Its "command not found" must not pass for the tool's
 /// own failure, which `!` or XFAIL would accept.
 fn refuse_absent_tools(shell: &Shell<'_>, lines: &[&str]) -> Option<LineRecord> {
-    let path = shell.state.env.get("PATH").unwrap_or(platform::DEFAULT_PATH.as_ref());
+    let path = shell.state.env.search_path();
     let is_absent = |word: &&str| {
         shell.tools.find(word.as_ref()).is_some()
             && find_program(word.as_ref(), path, &shell.state.cwd).is_none()
@@ -130,12 +141,12 @@ fn start(shell: &Shell<'_>, lines: &[&str], pump: &mut Pump<'_>) -> io::Result<t
     let mut file = tempfile::Builder::new().prefix("wavelit-").suffix(".sh").tempfile()?;
     file.write_all(script(lines, shell.pipefail).as_bytes())?;
     let script = file.into_temp_path();
-    let (bash, stdin) = (shell.bash(), platform::pipe()?.0);
-    let ((stdout, stdout_end), (stderr, stderr_end)) = (platform::pipe()?, platform::pipe()?);
-    let argv = [bash.clone().into(), script.as_os_str().to_owned()];
+    let (bash, stdin) = (shell.bash(), pipe()?.0);
+    let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
+    let argv = [&bash.clone().into(), &script.as_os_str().to_owned()];
     let streams = [stdin, stdout_end, stderr_end].map(Some);
     let mut child =
-        Child::new(0, shell.spawn(&bash, &mut argv.iter(), &shell.state.env, streams)?, None);
+        Child::new(0, shell.spawn(&bash, &argv, &shell.state.env, streams, false)?, None);
     child.pipe = Some(Drain::new(stdout, Use::Report));
     child.report = Some(Drain::new(stderr, Use::Report));
     pump.children.push(child);
@@ -146,7 +157,7 @@ fn start(shell: &Shell<'_>, lines: &[&str], pump: &mut Pump<'_>) -> io::Result<t
 fn script(lines: &[&str], pipefail: bool) -> String {
     let groups = lines.iter().enumerate().map(|(index, line)| {
         let marker = format!("{{ set +x; }} 2>/dev/null && echo '{MARKER}{index}' >&2");
-        match reveal(&with_files_read(line.trim())) {
+        match reveal_to_bash(&with_files_read(line.trim())) {
             line if line.is_empty() => format!("{{ {marker}; }}"),
             line => format!("{{ {marker} && {{ set -x; }} 2>/dev/null && {{ {line}; }}; }}"),
         }

@@ -4,11 +4,30 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use wavelit_process::system::{self, os_string};
+use wavelit_process::{find_program, program_name};
 
 use crate::builtins::{self, StateBuiltin};
 use crate::helpers::not::{self, Not};
-use crate::platform::{self, os_string};
+use crate::record::code_of;
 use crate::{Claim, Dialect, Env, Execution, Shell, Status, Tool, helpers};
+
+/// Why lit's shell rejects a command, in its words.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PlanError {
+    /// `program` is its place among the arguments.
+    #[error("'{}': command not found", name.display())]
+    NotFound { name: OsString, program: usize },
+    #[error("Error: '{0}' requires a subcommand")]
+    NoSubcommand(String),
+    #[error("Error: '!' cannot be combined with 'not --crash'")]
+    NegatedCrash,
+    /// The prefix, and the builtin after it.
+    #[error("Error: '{0}' cannot call '{1}'")]
+    Prefixed(&'static str, String),
+    #[error("Unsupported: '{0}' cannot be part of a pipeline")]
+    Piped(String),
+}
 
 /// What runs a command.
 pub(crate) enum Runner<'a> {
@@ -52,7 +71,7 @@ pub(crate) struct Plan<'a> {
     pub env: Option<Env>,
     pub negation: Negation,
     /// Words to spawn before the program: the real `not`, when ours is switched off.
-    pub launcher: Vec<OsString>,
+    pub wrapper: Vec<OsString>,
     pub runner: Runner<'a>,
 }
 
@@ -74,7 +93,7 @@ impl Negation {
     /// The exit code that a pipeline sees when the program ends with `status`.
     pub fn apply(&self, status: Status, dialect: Dialect) -> i32 {
         let status = self.programs.iter().rfold(status, |inner, not| not.status(inner));
-        let code = status.code(dialect);
+        let code = code_of(status, dialect);
         match self.inversions {
             _ if matches!(status, Status::NotStarted | Status::Stopped) => code,
             0 => code,
@@ -85,14 +104,14 @@ impl Negation {
     }
 }
 
-/// Plans a command, or gives the message with which lit's shell rejects it.
+/// Plans a command.
 pub(crate) fn plan<'a>(
     shell: &Shell<'a>,
     argv: &[OsString],
     place: Place,
-) -> Result<Plan<'a>, String> {
-    let (negation, launcher) = Default::default();
-    let plan = Plan { program: 0, env: None, negation, launcher, runner: Runner::Missing };
+) -> Result<Plan<'a>, PlanError> {
+    let (negation, wrapper) = Default::default();
+    let plan = Plan { program: 0, env: None, negation, wrapper, runner: Runner::Missing };
     let mut planner = Planner { shell, argv, place, plan };
     if shell.dialect == Dialect::Lit
         && let Some(runner) = planner.lit_prefixes()?
@@ -105,8 +124,10 @@ pub(crate) fn plan<'a>(
         && shell.dialect == Dialect::Lit
         && planner.plan.negation.programs.is_empty()
     {
-        let name = planner.plan.launcher.first().unwrap_or(&argv[planner.plan.program]);
-        return Err(format!("'{}': command not found", name.display()));
+        let Plan { wrapper, program, .. } = planner.plan;
+        let name = wrapper.first().unwrap_or(&argv[program]).clone();
+        let program = if wrapper.is_empty() { program } else { 0 };
+        return Err(PlanError::NotFound { name, program });
     }
     Ok(Plan { runner, ..planner.plan })
 }
@@ -132,7 +153,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     }
 
     /// Takes the prefixes that lit's shell reads itself. Returns the builtin after them, if any.
-    fn lit_prefixes(&mut self) -> Result<Option<Runner<'a>>, String> {
+    fn lit_prefixes(&mut self) -> Result<Option<Runner<'a>>, PlanError> {
         let mut nots = Vec::new();
         loop {
             let rest = self.rest();
@@ -141,7 +162,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                 Some(name @ ("not" | "!")) => {
                     let not = if name == "!" { Not::Failure } else { Not::parse(&rest[1..]) };
                     if not.length() == rest.len() {
-                        return Err(format!("Error: '{name}' requires a subcommand"));
+                        return Err(PlanError::NoSubcommand(name.into()));
                     }
                     self.plan.negation.has_bang |= name == "!";
                     nots.push(not);
@@ -149,7 +170,9 @@ impl<'a, 'b> Planner<'a, 'b> {
                 }
                 _ => break,
             };
-            if length == rest.len() {
+            if length == rest.len() && !self.shell.has_bare_env {
+                return Err(PlanError::NoSubcommand("env".into()));
+            } else if length == rest.len() {
                 self.plan.negation.inversions = nots.len();
                 return Ok(Some(Runner::Tool(&builtins::PrintEnv, Execution::Builtin)));
             }
@@ -160,16 +183,16 @@ impl<'a, 'b> Planner<'a, 'b> {
         if !expects_crash {
             self.plan.negation.inversions = nots.len();
         } else if self.plan.negation.has_bang {
-            return Err("Error: '!' cannot be combined with 'not --crash'".to_owned());
+            return Err(PlanError::NegatedCrash);
         } else if self.shell.tools.helpers || runner.is_some() {
             nots.into_iter().for_each(|not| self.push_not_program(not));
         } else {
-            self.plan.launcher = nots.iter().flat_map(|not| not.words()).map(Into::into).collect();
+            self.plan.wrapper = nots.iter().flat_map(|not| not.words()).map(Into::into).collect();
         }
         Ok(runner)
     }
 
-    fn builtin(&self, expects_crash: bool) -> Result<Option<Runner<'a>>, String> {
+    fn builtin(&self, expects_crash: bool) -> Result<Option<Runner<'a>>, PlanError> {
         let Some(name) = self.rest()[0].to_str() else { return Ok(None) };
         let is_alone = self.place == Place::Alone;
         let runner = match name {
@@ -184,11 +207,11 @@ impl<'a, 'b> Planner<'a, 'b> {
             },
         };
         if self.plan.env.is_some() {
-            Err(format!("Error: 'env' cannot call '{name}'"))
+            Err(PlanError::Prefixed("env", name.into()))
         } else if expects_crash {
-            Err(format!("Error: 'not --crash' cannot call '{name}'"))
+            Err(PlanError::Prefixed("not --crash", name.into()))
         } else if !is_alone {
-            Err(format!("Unsupported: '{name}' cannot be part of a pipeline"))
+            Err(PlanError::Piped(name.into()))
         } else {
             Ok(Some(runner))
         }
@@ -251,7 +274,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     fn helper_name(&self) -> Option<&'b str> {
         let program = self.rest()[0].as_os_str();
         let name = tool_name(program)?;
-        let is_usual = name == program || {
+        let is_usual = !Path::new(program).is_absolute() || {
             let folder = Path::new(program).parent()?;
             matches!(name.to_str()?, "not" | "count" | "split-file")
                 && std::env::split_paths(self.search_path()).any(|known| known == folder)
@@ -261,16 +284,14 @@ impl<'a, 'b> Planner<'a, 'b> {
 
     fn tool_or_program(&self) -> Runner<'a> {
         let argv = self.rest();
-        if let Some(launcher) = self.plan.launcher.first() {
-            return self.find_program(launcher).map_or(Runner::Missing, Runner::Program);
+        if let Some(wrapper) = self.plan.wrapper.first() {
+            return self.find_program(wrapper).map_or(Runner::Missing, Runner::Program);
         }
         let program = || self.find_program(&argv[0]).map(Runner::Program);
         let tools = self.shell.tools;
         let added = tool_name(&argv[0]).and_then(|name| tools.find(name));
         // A path that leads to no program fails under lit, whatever its last part is.
-        if argv[0].as_encoded_bytes().starts_with(b"/")
-            && !platform::is_executable(argv[0].as_ref())
-        {
+        if Path::new(&argv[0]).is_absolute() && system::executable(argv[0].as_ref()).is_none() {
             return program().unwrap_or(Runner::Missing);
         }
         let helper = || helpers::find(self.helper_name().filter(|_| tools.helpers)?);
@@ -298,25 +319,13 @@ impl<'a, 'b> Planner<'a, 'b> {
 
     /// After `env -i`, lit falls back on the shell's own `PATH`.
     fn search_path(&self) -> &OsStr {
-        let path = self.env().get("PATH").or_else(|| self.shell.state.env.get("PATH"));
-        path.filter(|path| !path.is_empty()).unwrap_or(platform::DEFAULT_PATH.as_ref())
+        if self.env().get("PATH").is_some() { self.env() } else { &self.shell.state.env }
+            .search_path()
     }
 
     fn find_program(&self, name: &OsStr) -> Option<PathBuf> {
         find_program(name, self.search_path(), &self.shell.state.cwd)
     }
-}
-
-/// Looks for a program with a test's own `PATH` and directory.
-pub(crate) fn find_program(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
-    let path = if name.as_encoded_bytes().contains(&b'/') {
-        Some(cwd.join(name)).filter(|path| path.is_file())
-    } else {
-        let mut paths = std::env::split_paths(search_path).map(|dir| cwd.join(dir).join(name));
-        paths.find(|path| platform::is_executable(path))
-    };
-    // The child changes its directory before the path is used.
-    path.and_then(|path| if path.is_absolute() { Some(path) } else { path.canonicalize().ok() })
 }
 
 /// Splits `NAME=VALUE`.
@@ -328,10 +337,11 @@ fn assignment(word: &OsStr) -> Option<(OsString, OsString)> {
 
 /// The name by which a tool may stand in for a program. `./opt` is a test's own file.
 fn tool_name(program: &OsStr) -> Option<&OsStr> {
-    match program.as_encoded_bytes() {
-        [b'/', ..] => Path::new(program).file_name(),
-        bytes => (!bytes.contains(&b'/')).then_some(program),
-    }
+    let path = Path::new(program);
+    let name = path.file_name().filter(|name| path.is_absolute() || *name == program)?;
+    // On Windows, lit spells the tools that it finds in lower case.
+    let is_lowered = cfg!(windows) && name == "filecheck.exe";
+    Some(if is_lowered { "FileCheck".as_ref() } else { program_name(name) })
 }
 
 /// Whether a word names a stream that, for a tool in this process, would be the runner's own.

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use bstr::ByteSlice;
 use glob::{MatchOptions, Pattern};
+use wavelit_base::files::{describe, read_file};
+use wavelit_process::system::os_string;
 
 use crate::lex::Word;
-use crate::platform::{self, os_string};
-use crate::protect::decode;
-use crate::read_file;
+use crate::protect::{decode, with_slashes};
 
 /// Begins the one substitution that is made as a line runs.
 pub(crate) const READFILE: &str = "%{readfile:";
@@ -18,13 +18,26 @@ pub(crate) const READFILE: &str = "%{readfile:";
 /// More than any system accepts in one argument.
 const READFILE_LIMIT: u64 = 16 << 20;
 
+/// Why `%{readfile:PATH}` stands for nothing.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadFileError {
+    #[error("File specified in readfile substitution does not exist: {0}")]
+    Missing(PathBuf),
+    #[error("File specified in readfile substitution is unreadable ({}): {}", describe(.1), .0.display())]
+    Unreadable(PathBuf, std::io::Error),
+}
+
 /// The word as one argument, with nothing expanded.
 pub(crate) fn literal(word: &Word<'_>) -> OsString {
     os_string(decode(&word.text))
 }
 
 /// Appends the arguments that a word stands for in lit's shell.
-pub(crate) fn expand(word: &Word<'_>, cwd: &Path, argv: &mut Vec<OsString>) -> Result<(), String> {
+pub(crate) fn expand(
+    word: &Word<'_>,
+    cwd: &Path,
+    argv: &mut Vec<OsString>,
+) -> Result<(), ReadFileError> {
     if word.is_glob {
         argv.extend(glob(word, cwd));
     } else {
@@ -35,9 +48,11 @@ pub(crate) fn expand(word: &Word<'_>, cwd: &Path, argv: &mut Vec<OsString>) -> R
 
 /// The sorted paths that a word matches, or else the word itself. As in lit, they are absolute.
 pub(crate) fn glob(word: &Word<'_>, cwd: &Path) -> Vec<OsString> {
-    let root = if word.text.starts_with('/') { Path::new("/") } else { cwd };
-    let mut paths = vec![root.to_owned()];
-    for component in word.text.split('/') {
+    let text = with_slashes(&word.text);
+    let root = Path::new(&*text).ancestors().last().and_then(Path::to_str).unwrap_or_default();
+    let mut paths = vec![cwd.to_owned()];
+    paths[0].extend((!root.is_empty()).then(|| root.replace('/', MAIN_SEPARATOR_STR)));
+    for component in text[root.len()..].split('/') {
         if component.contains(['*', '?', '[']) {
             let pattern = component_pattern(component);
             paths = paths.iter().flat_map(|folder| matches_in(folder, &pattern)).collect();
@@ -83,7 +98,7 @@ fn matches_in(folder: &Path, pattern: &Pattern) -> Vec<PathBuf> {
         .collect()
 }
 
-fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, String> {
+fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, ReadFileError> {
     if !word.contains(&b'%') {
         return Ok(word);
     }
@@ -93,12 +108,9 @@ fn read_files(word: Vec<u8>, cwd: &Path) -> Result<Vec<u8>, String> {
     {
         expanded.extend_from_slice(before);
         let path = cwd.join(os_string(name.to_vec()));
-        expanded.extend(read_file(&path, READFILE_LIMIT).map_err(|error| {
-            let problem = match path.exists() {
-                true => format!("is unreadable ({})", platform::describe(&error)),
-                false => "does not exist".to_owned(),
-            };
-            format!("File specified in readfile substitution {problem}: {}", path.display())
+        expanded.extend(read_file(&path, READFILE_LIMIT).map_err(|error| match path.exists() {
+            true => ReadFileError::Unreadable(path, error),
+            false => ReadFileError::Missing(path),
         })?);
         rest = after;
     }

@@ -22,6 +22,27 @@ pub(crate) enum Token<'a> {
     Redirect(Option<u32>, &'static str),
 }
 
+/// Why a line cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SyntaxError {
+    #[error("nothing follows a backslash")]
+    LoneBackslash,
+    #[error("a quote is not closed")]
+    OpenQuote,
+    #[error("'{0}' has wildcards both inside and outside quotes")]
+    MixedWildcards(String),
+    #[error("no command before '{0}'")]
+    NothingBefore(&'static str),
+    #[error("no command after '{0}'")]
+    NothingAfter(&'static str),
+    #[error("no file name after '{0}'")]
+    NoFile(&'static str),
+    #[error("a command's name is empty")]
+    EmptyName,
+    #[error("lit's internal shell has no background jobs ('&')")]
+    Background,
+}
+
 const SEPARATORS: [&str; 5] = ["&&", "||", "&", "|", ";"];
 const REDIRECTS: [&str; 6] = ["&>", ">&", ">>", "<&", ">", "<"];
 
@@ -36,7 +57,7 @@ impl<'a> Lexer<'a> {
         Self { rest: line, same_in_bash: true }
     }
 
-    pub fn next_token(&mut self) -> Result<Option<Token<'a>>, String> {
+    pub fn next_token(&mut self) -> Result<Option<Token<'a>>, SyntaxError> {
         let text = self.rest.trim_start_matches(is_blank);
         let blanks = &self.rest[..self.rest.len() - text.len()];
         self.same_in_bash &= blanks.bytes().all(|byte| matches!(byte, b' ' | b'\t'));
@@ -74,7 +95,7 @@ impl<'a> Lexer<'a> {
         character
     }
 
-    fn word(&mut self) -> Result<Word<'a>, String> {
+    fn word(&mut self) -> Result<Word<'a>, SyntaxError> {
         self.same_in_bash &= !self.rest.starts_with(['#', '\\']);
         let mut word = Word { text: Cow::Borrowed(""), is_glob: false };
         // Lit keeps a backslash that begins a word, and lets it escape nothing.
@@ -95,7 +116,7 @@ impl<'a> Lexer<'a> {
             match self.take_char() {
                 Some('\\') => {
                     self.same_in_bash &= !self.rest.starts_with('\n');
-                    text.push(self.take_char().ok_or("nothing follows a backslash")?);
+                    text.push(self.take_char().ok_or(SyntaxError::LoneBackslash)?);
                 }
                 quote => {
                     let start = text.len();
@@ -105,7 +126,7 @@ impl<'a> Lexer<'a> {
             }
         }
         if word.is_glob && has_quoted_wildcard {
-            return Err(format!("'{}' has wildcards both inside and outside quotes", word.text));
+            return Err(SyntaxError::MixedWildcards(word.text.into()));
         }
         Ok(word)
     }
@@ -114,6 +135,8 @@ impl<'a> Lexer<'a> {
     fn bare_text(&mut self, is_glob: &mut bool) -> &'a str {
         let end = self.rest.find(|character| {
             match character {
+                // There it separates folders, and escapes nothing outside quotes.
+                '\\' if cfg!(windows) => self.same_in_bash = false,
                 '\'' | '"' | '\\' => return true,
                 '*' | '?' => (*is_glob, self.same_in_bash) = (true, false),
                 '$' | '`' | '(' | ')' | '{' | '}' | '[' | '~' => self.same_in_bash = false,
@@ -127,7 +150,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes the rest of a quoted string.
-    fn quoted(&mut self, quote: Option<char>, text: &mut String) -> Result<(), String> {
+    fn quoted(&mut self, quote: Option<char>, text: &mut String) -> Result<(), SyntaxError> {
         let is_double = quote == Some('"');
         while let Some(character) = self.take_char() {
             match character {
@@ -141,7 +164,7 @@ impl<'a> Lexer<'a> {
                 }
             }
         }
-        Err("a quote is not closed".to_owned())
+        Err(SyntaxError::OpenQuote)
     }
 }
 

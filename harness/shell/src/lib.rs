@@ -18,30 +18,27 @@
 
 mod bash;
 mod builtins;
-mod capture;
 mod command;
-mod env;
 mod expand;
 mod helpers;
 mod lex;
 mod parse;
 mod pipeline;
-mod platform;
 mod protect;
-mod pump;
-mod read;
 mod record;
 mod redirect;
 mod shell;
 mod standalone;
 mod streams;
 mod tool;
+mod verdict;
 
-pub use capture::{CAPTURE_LIMIT, Captured};
-pub use env::Env;
+pub use builtins::StdinOfDiff;
 pub use protect::{protect, reveal};
-pub use read::{INPUT_LIMIT, read_file, read_within};
-pub use record::{CommandRecord, Execution, LineRecord, Outcome, ScriptRecord, Status};
+pub use record::{CommandRecord, Execution, LineRecord, Outcome, ScriptRecord};
 pub use shell::{Dialect, Shell};
 pub use standalone::{run_helper, run_standalone};
-pub use tool::{Claim, Finished, Invocation, Stop, Tool, Toolbox};
+pub use tool::{Claim, Finished, Invocation, OwnWords, Stop, Tool, Toolbox};
+pub use verdict::withhold_verdict;
+pub use wavelit_base::files::{INPUT_LIMIT, read_file, read_within};
+pub use wavelit_process::{CAPTURE_LIMIT, Captured, Env, Status};

@@ -1,6 +1,6 @@
 //! The grammar of a line: pipelines joined by `;`, `&&` and `||`, all of equal precedence.
 
-use crate::lex::{Lexer, Token, Word};
+use crate::lex::{Lexer, SyntaxError, Token, Word};
 
 #[derive(Debug, Default)]
 pub(crate) struct Line<'a> {
@@ -39,7 +39,7 @@ pub(crate) struct Redirect<'a> {
 }
 
 /// Parses a line, or says what is wrong with it. A blank line has no pipelines.
-pub(crate) fn parse(line: &str) -> Result<Line<'_>, String> {
+pub(crate) fn parse(line: &str) -> Result<Line<'_>, SyntaxError> {
     let mut lexer = Lexer::new(line);
     let mut pipelines = Vec::new();
     let mut pipeline = Pipeline { condition: Condition::Always, commands: Vec::new() };
@@ -47,13 +47,13 @@ pub(crate) fn parse(line: &str) -> Result<Line<'_>, String> {
     loop {
         let first = match (lexer.next_token()?, separator) {
             (None, None) => break,
-            (None, Some(separator)) => return Err(format!("no command after '{separator}'")),
+            (None, Some(separator)) => return Err(SyntaxError::NothingAfter(separator)),
             (Some(Token::Word(word)), _) if word.text.is_empty() => {
-                return Err("a command's name is empty".to_owned());
+                return Err(SyntaxError::EmptyName);
             }
             (Some(Token::Word(word)), _) => word,
             (Some(Token::Separator(operator) | Token::Redirect(_, operator)), _) => {
-                return Err(format!("no command before '{operator}'"));
+                return Err(SyntaxError::NothingBefore(operator));
             }
         };
         let mut command = Command { words: vec![first], redirects: Vec::new() };
@@ -61,7 +61,7 @@ pub(crate) fn parse(line: &str) -> Result<Line<'_>, String> {
         pipeline.commands.push(command);
         let condition = match separator {
             Some("|") => continue,
-            Some("&") => return Err("lit's internal shell has no background jobs ('&')".to_owned()),
+            Some("&") => return Err(SyntaxError::Background),
             Some("&&") => Condition::AfterSuccess,
             Some("||") => Condition::AfterFailure,
             _ => Condition::Always,
@@ -76,7 +76,7 @@ pub(crate) fn parse(line: &str) -> Result<Line<'_>, String> {
 fn parse_arguments<'a>(
     lexer: &mut Lexer<'a>,
     command: &mut Command<'a>,
-) -> Result<Option<&'static str>, String> {
+) -> Result<Option<&'static str>, SyntaxError> {
     while let Some(token) = lexer.next_token()? {
         match token {
             Token::Word(word) => command.words.push(word),
@@ -85,7 +85,7 @@ fn parse_arguments<'a>(
                 Some(Token::Word(target)) if !target.text.is_empty() => {
                     command.redirects.push(Redirect { descriptor, operator, target });
                 }
-                _ => return Err(format!("no file name after '{operator}'")),
+                _ => return Err(SyntaxError::NoFile(operator)),
             },
         }
     }

@@ -53,6 +53,17 @@ pub fn reveal(line: &str) -> Cow<'_, str> {
     Cow::Owned(revealed)
 }
 
+/// `text` with the slashes of Unix where Windows has backslashes, protected or not.
+pub(crate) fn with_slashes(text: &str) -> Cow<'_, str> {
+    if cfg!(windows) { text.replace(['\\', stand_in(b'\\')], "/").into() } else { text.into() }
+}
+
+/// Like [`reveal`], for bash itself, which as under lit gets Windows' paths with slashes.
+pub(crate) fn reveal_to_bash(line: &str) -> String {
+    let separator = stand_in(std::path::MAIN_SEPARATOR as u8);
+    reveal(&line.replace(separator, "/")).into_owned()
+}
+
 /// The bytes that a word stands for.
 pub(crate) fn decode(word: &str) -> Vec<u8> {
     if !may_hold_stand_in(word) {
@@ -99,6 +110,7 @@ fn push_quoted(line: &mut String, byte: u8, quote: Option<char>) {
         return;
     }
     match (quote, character) {
+        (_, '\\') if cfg!(windows) => line.push(character),
         (Some('\''), '\'') => line.push_str(r"'\''"),
         (None, _) | (Some('"'), '"' | '$' | '\\' | '`') => line.extend(['\\', character]),
         _ => line.push(character),

@@ -2,10 +2,15 @@
 
 use std::any::Any;
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Captured, Dialect};
+use wavelit_base::files::{describe, too_large};
+use wavelit_process::PIPE_LIMIT;
+use wavelit_process::pump::Halt;
+
+use crate::{Captured, Dialect, Status};
 
 /// How a line or a script ended. Only `Exited` may be judged by `not`, `||` or XFAIL.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +34,24 @@ impl Outcome {
     pub fn is_success(&self) -> bool {
         matches!(self, Self::Exited(0))
     }
+}
+
+impl From<Halt> for Outcome {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Cancelled | Halt::TimedOut => Self::Cancelled,
+            Halt::Overflow => Self::Unresolved(format!(
+                "an in-process tool's input or output is {}",
+                too_large(PIPE_LIMIT)
+            )),
+            Halt::System(error) => system_failure(error),
+        }
+    }
+}
+
+/// The outcome when the system denies the shell a pipe, a wait or the like.
+pub(crate) fn system_failure(error: io::Error) -> Outcome {
+    Outcome::Unresolved(format!("the shell cannot go on: {}", describe(&error)))
 }
 
 /// The lines of a script that ran, which end at the first that did not succeed.
@@ -105,6 +128,8 @@ pub struct CommandRecord {
     /// Something unusual that the shell did, such as ending a stray child. Worth showing even
     /// when the test passes.
     pub note: Option<&'static str>,
+    /// The name, without its folder, of a program that bash did not find.
+    pub missing_in_bash: Option<String>,
     pub(crate) detail: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -123,6 +148,7 @@ impl CommandRecord {
             stderr: Captured::default(),
             redirected: Vec::new(),
             note: None,
+            missing_in_bash: None,
             detail: None,
         }
     }
@@ -130,6 +156,12 @@ impl CommandRecord {
     /// The program and its arguments, without `not` and `env`.
     pub fn program_argv(&self) -> &[OsString] {
         &self.argv[self.program..]
+    }
+
+    /// The name of its program, without a folder or `.exe`.
+    pub fn program_name(&self) -> String {
+        let name = self.program_argv().first().map(wavelit_process::program_name);
+        name.unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// What an in-process tool gave to [`Finished::with_detail`](crate::Finished::with_detail).
@@ -152,29 +184,13 @@ pub enum Execution {
     Bash,
 }
 
-/// How a program ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Status {
-    /// With this exit status.
-    Exited(i32),
-    /// By this signal.
-    Signaled(i32),
-    /// It could not be started. Its standard error says why.
-    NotStarted,
-    /// It did not reach its end. The line's [`Outcome`] says why.
-    Stopped,
-}
-
-impl Status {
-    /// The number by which a shell reports this.
-    pub(crate) fn code(self, dialect: Dialect) -> i32 {
-        match self {
-            Self::Exited(code) => code,
-            Self::Signaled(signal) if dialect == Dialect::Bash => 128 + signal,
-            Self::Signaled(signal) => -signal,
-            Self::NotStarted => 127,
-            Self::Stopped => 1,
-        }
+/// The number by which a shell reports `status`.
+pub(crate) fn code_of(status: Status, dialect: Dialect) -> i32 {
+    match status {
+        Status::Exited(code) => code,
+        Status::Signaled(signal) if dialect == Dialect::Bash => 128 + signal,
+        Status::Signaled(signal) => -signal,
+        Status::NotStarted => 127,
+        _ => 1,
     }
 }

@@ -1,12 +1,28 @@
 //! Applies a command's redirections to its three streams.
 
-use std::ffi::OsString;
 use std::fs::{File, OpenOptions};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use wavelit_base::files::describe;
+
 use crate::parse::Redirect;
-use crate::{Dialect, expand, platform};
+use crate::{Dialect, expand};
+
+/// Why a redirection cannot be made.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RedirectError {
+    #[error("cannot read '{}': {}", .0.display(), describe(.1))]
+    Read(PathBuf, io::Error),
+    #[error("cannot write '{}': {}", .0.display(), describe(.1))]
+    Write(PathBuf, io::Error),
+    #[error("Unsupported: glob in redirect expanded to multiple files")]
+    Ambiguous,
+    /// It holds the redirection as it was written.
+    #[error("Unsupported redirect: {0}")]
+    Unsupported(String),
+}
 
 /// Where a command reads from.
 #[derive(Debug, Default)]
@@ -91,12 +107,12 @@ impl Wiring {
         redirects: &[Redirect<'_>],
         cwd: &Path,
         dialect: Dialect,
-    ) -> Result<(), String> {
+    ) -> Result<(), RedirectError> {
         for redirect in redirects {
             match action(redirect, dialect).ok_or_else(|| unsupported(redirect))? {
-                Action::Read => self.stdin = open_source(&cwd.join(file_name(redirect, cwd)?))?,
+                Action::Read => self.stdin = open_source(&file(redirect, cwd)?)?,
                 Action::Write { stdout, stderr, append } => {
-                    let target = self.open_target(cwd.join(file_name(redirect, cwd)?), append)?;
+                    let target = self.open_target(file(redirect, cwd)?, append)?;
                     if stdout {
                         self.stdout = target.clone();
                     }
@@ -112,7 +128,7 @@ impl Wiring {
         Ok(())
     }
 
-    fn open_target(&mut self, path: PathBuf, append: bool) -> Result<Target, String> {
+    fn open_target(&mut self, path: PathBuf, append: bool) -> Result<Target, RedirectError> {
         match path.to_str() {
             Some("/dev/null") => return Ok(Target::Null),
             // These would be the runner's own streams.
@@ -121,35 +137,37 @@ impl Wiring {
         }
         let mut options = OpenOptions::new();
         options.write(true).create(true).append(append).truncate(!append);
-        let file = options.open(&path).map_err(|error| cannot_open(&path, "write", &error))?;
+        let file =
+            options.open(&path).map_err(|error| RedirectError::Write(path.clone(), error))?;
         self.written.push(path);
         Ok(Target::File(Rc::new(file)))
     }
 }
 
-fn open_source(path: &Path) -> Result<Source, String> {
+fn open_source(path: &Path) -> Result<Source, RedirectError> {
     if matches!(path.to_str(), Some("/dev/null" | "/dev/stdin")) {
         return Ok(Source::Null);
     }
-    File::open(path).map(Source::File).map_err(|error| cannot_open(path, "read", &error))
+    File::open(path).map(Source::File).map_err(|error| RedirectError::Read(path.into(), error))
 }
 
-fn file_name(redirect: &Redirect<'_>, cwd: &Path) -> Result<OsString, String> {
-    if !redirect.target.is_glob {
-        return Ok(expand::literal(&redirect.target));
-    }
-    let [name] = expand::glob(&redirect.target, cwd)
-        .try_into()
-        .map_err(|_| "Unsupported: glob in redirect expanded to multiple files")?;
-    Ok(name)
+fn file(redirect: &Redirect<'_>, cwd: &Path) -> Result<PathBuf, RedirectError> {
+    let [name] = match redirect.target.is_glob {
+        true => {
+            expand::glob(&redirect.target, cwd).try_into().map_err(|_| RedirectError::Ambiguous)?
+        }
+        false => [expand::literal(&redirect.target)],
+    };
+    Ok(match name.to_str() {
+        Some("/dev/tty") if cfg!(windows) => "CON".into(),
+        // Windows would put a drive before it.
+        Some(device) if device.starts_with("/dev/") => name.into(),
+        _ => cwd.join(name),
+    })
 }
 
-fn cannot_open(path: &Path, verb: &str, error: &std::io::Error) -> String {
-    format!("cannot {verb} '{}': {}", path.display(), platform::describe(error))
-}
-
-fn unsupported(redirect: &Redirect<'_>) -> String {
+fn unsupported(redirect: &Redirect<'_>) -> RedirectError {
     let descriptor = redirect.descriptor.map(|number| number.to_string()).unwrap_or_default();
     let target = expand::literal(&redirect.target);
-    format!("Unsupported redirect: {descriptor}{}{}", redirect.operator, target.display())
+    RedirectError::Unsupported(format!("{descriptor}{}{}", redirect.operator, target.display()))
 }

@@ -1,11 +1,14 @@
 //! The shell of one test: its state, and how lines follow one another.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use wavelit_process::{Group, Launcher, Limits};
+
 use crate::parse::{Condition, Line, parse};
-use crate::platform::{Group, Limits};
+use crate::verdict::Mailbox;
 use crate::{Env, LineRecord, Outcome, ScriptRecord, Toolbox, bash, pipeline};
 
 /// Whose rules a script follows.
@@ -23,11 +26,15 @@ pub enum Dialect {
 pub struct Shell<'a> {
     pub(crate) tools: &'a Toolbox,
     pub(crate) cancel: &'a AtomicBool,
+    pub(crate) launcher: Option<&'a Launcher>,
     pub(crate) dialect: Dialect,
     pub(crate) pipefail: bool,
+    pub(crate) has_bare_env: bool,
     pub(crate) state: State,
     /// The process group of every command so far.
     pub(crate) groups: Vec<Group>,
+    /// Made when the first program starts.
+    pub(crate) mailbox: OnceCell<Mailbox>,
     lines_run: usize,
 }
 
@@ -46,13 +53,41 @@ impl<'a> Shell<'a> {
     pub fn new(tools: &'a Toolbox, cwd: PathBuf, env: Env, cancel: &'a AtomicBool) -> Self {
         let (pushed_directories, limits) = Default::default();
         let state = State { cwd: cwd.into(), has_moved: false, pushed_directories, env, limits };
-        let dialect = Dialect::default();
-        Self { tools, cancel, dialect, pipefail: true, state, groups: Vec::new(), lines_run: 0 }
+        let (launcher, dialect, groups, mailbox, lines_run) = Default::default();
+        let (pipefail, has_bare_env) = (true, true);
+        Self {
+            tools,
+            cancel,
+            launcher,
+            dialect,
+            pipefail,
+            has_bare_env,
+            state,
+            groups,
+            mailbox,
+            lines_run,
+        }
+    }
+
+    /// What starts the programs that the lines name. Without one, each is spawned.
+    pub fn launcher(self, launcher: &'a Launcher) -> Self {
+        Self { launcher: Some(launcher), ..self }
+    }
+
+    /// The limits that its programs start under.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.state.limits = limits;
+        self
     }
 
     /// Whether a pipeline fails when any of its commands does, or only when the last does.
     pub fn pipefail(self, pipefail: bool) -> Self {
         Self { pipefail, ..self }
+    }
+
+    /// Whether `env` with no command prints the variables, or is an error.
+    pub fn bare_env(self, has_bare_env: bool) -> Self {
+        Self { has_bare_env, ..self }
     }
 
     /// Whose rules the lines follow.
@@ -81,7 +116,8 @@ impl<'a> Shell<'a> {
     fn run_lines(&mut self, texts: &[&str]) -> ScriptRecord {
         let parsed = texts.iter().enumerate().map(|(index, text)| {
             parse(text).map_err(|problem| {
-                let problem = format!("shell parser error: {}", crate::reveal(&problem));
+                let problem =
+                    format!("shell parser error: {}", crate::reveal(&problem.to_string()));
                 LineRecord::new(index, Outcome::Unresolved(problem))
             })
         });

@@ -5,11 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
+use wavelit_base::files::{INPUT_LIMIT, describe, read_file, read_within};
+
 use crate::helpers::{self, not};
+use crate::record::code_of;
 use crate::tool::{self, Reading, Streams};
-use crate::{
-    Claim, Dialect, Env, INPUT_LIMIT, Invocation, Outcome, Tool, platform, read_file, read_within,
-};
+use crate::{Claim, Dialect, Env, Invocation, Outcome, Tool, withhold_verdict};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -37,20 +38,24 @@ pub fn run_standalone(tool: &dyn Tool, argv: &[OsString], env: &Env) -> Outcome 
     match (result, error.filter(|error| error.kind() != io::ErrorKind::BrokenPipe)) {
         (Err(outcome), _) => outcome,
         (Ok(_), Some(error)) => {
-            Outcome::Unresolved(format!("cannot write the output: {}", platform::describe(&error)))
+            Outcome::Unresolved(format!("cannot write the output: {}", describe(&error)))
         }
-        (Ok(finished), None) => Outcome::Exited(finished.status.code(Dialect::Bash)),
+        (Ok(finished), None) => Outcome::Exited(code_of(finished.status, Dialect::Bash)),
     }
 }
 
 /// Runs the helper that `argv` names: `not`, `count` or `split-file`.
 pub fn run_helper(argv: &[OsString], env: &Env) -> Outcome {
     let name = argv.first().and_then(|name| name.to_str()).unwrap_or_default();
-    match helpers::find(name) {
+    let outcome = match helpers::find(name) {
         _ if name == "not" => run_standalone(&not::Standalone, argv, env),
         Some(helper) => run_standalone(helper, argv, env),
         None => Outcome::Refused(format!("there is no helper named '{name}'")),
+    };
+    if let Outcome::Unresolved(reason) | Outcome::Panicked(reason) = &outcome {
+        withhold_verdict(env, reason);
     }
+    outcome
 }
 
 struct ProcessStreams {

@@ -5,11 +5,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::pump::Pump;
-use crate::read::{PIPE_LIMIT, too_large};
+use wavelit_base::files::{read_within, too_large};
+use wavelit_process::pump::Pump;
+use wavelit_process::{PIPE_LIMIT, system};
+
+use crate::Captured;
 use crate::redirect::Target;
 use crate::tool::{Reading, Streams};
-use crate::{Captured, platform, read_within};
 
 /// How much is gathered before it is written to a file.
 const FILE_BUFFER: usize = 64 << 10;
@@ -96,7 +98,7 @@ impl PipelineStreams<'_, '_> {
                 Ok(read_within(file, found.len(), PIPE_LIMIT))
             }
             // The writer of a named pipe may be a child that waits for us, or may never come.
-            _ => self.pump.read_stream(file.into()).map(Ok),
+            _ => Ok(Ok(self.pump.read_stream(file.into())?)),
         }
     }
 }
@@ -106,12 +108,12 @@ impl Streams for PipelineStreams<'_, '_> {
         match std::mem::replace(&mut self.input, Input::Buffer(Vec::new())) {
             Input::Buffer(bytes) => Ok(Ok(bytes)),
             Input::File(file) => self.read(file),
-            Input::Child(stage) => self.pump.read_output(stage).map(Ok),
+            Input::Child(stage) => Ok(Ok(self.pump.read_output(stage)?)),
         }
     }
 
     fn read_file(&mut self, path: &Path) -> Reading {
-        match platform::open_without_waiting(path) {
+        match system::open_without_waiting(path) {
             Ok(file) => self.read(file),
             Err(error) => Ok(Err(error)),
         }

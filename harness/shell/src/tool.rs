@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once};
 
-use crate::{Env, Outcome, Status, platform};
+use crate::{Env, Outcome, Status};
 
 /// A program that runs inside this process, on many threads at once.
 ///
@@ -43,6 +43,8 @@ pub enum Claim {
 pub enum Stop {
     /// It met something that it does not support. The test ends as unsupported.
     Refused(String),
+    /// The test or its output is past a limit. The test ends as unresolved.
+    Unresolved(String),
     /// It saw the cancellation flag.
     Cancelled,
 }
@@ -62,7 +64,7 @@ impl Finished {
 
     /// As a program that calls `abort` does, for a tool that stands in for one.
     pub fn aborted() -> Self {
-        Self { status: Status::Signaled(platform::SIGABRT), detail: None }
+        Self { status: Status::Signaled(wavelit_process::system::SIGABRT), detail: None }
     }
 
     /// Adds a value for [`CommandRecord::detail`](crate::CommandRecord::detail) to return.
@@ -70,6 +72,9 @@ impl Finished {
         Self { detail: Some(Arc::new(detail)), ..self }
     }
 }
+
+/// The detail of a tool that has warned in other words than the program that it stands in for.
+pub struct OwnWords;
 
 /// One call of a [`Tool`].
 ///
@@ -196,6 +201,7 @@ pub(crate) fn run_guarded(tool: &dyn Tool, call: &mut Invocation<'_>) -> Result<
         Ok(_) if let Some(outcome) = call.stopped.take() => Err(outcome),
         Ok(Ok(finished)) => Ok(finished),
         Ok(Err(Stop::Refused(reason))) => Err(Outcome::Refused(reason)),
+        Ok(Err(Stop::Unresolved(reason))) => Err(Outcome::Unresolved(reason)),
         Ok(Err(Stop::Cancelled)) => Err(Outcome::Cancelled),
         Err(_) => {
             let report = LAST_PANIC.take().unwrap_or_else(|| "panicked".to_owned());

@@ -114,7 +114,7 @@ fn against_llvm_lists_both_directions_and_says_when_there_are_none() {
     analyze("undef-phi.ll --against-llvm 22")
         .exits(0)
         .prints("LLVM 22 agrees on every value and branch.");
-    analyze("undef-phi.ll --against-llvm 15").exits(2).reports("knows LLVM 16, 21, 22, 23, 24");
+    analyze("undef-phi.ll --against-llvm 13").exits(2).reports("knows LLVM 14 to 24");
 }
 
 #[test]
@@ -201,10 +201,10 @@ fn a_target_without_rules_is_never_silently_uniform() {
         .reports("assuming amdgcn")
         .prints("DIVERGENT   i32 %x");
     wavelit(["analyze", "--triple=x86_64--"]).feed(module).exits(0).reports("not a GPU target");
-    wavelit(["analyze", "--triple=spirv64--"])
+    wavelit(["analyze", "--triple=r600--"])
         .feed(module)
         .exits(2)
-        .reports("AMDGCN and NVPTX only");
+        .reports("AMDGCN, NVPTX and OpenCL's SPIR only");
     wavelit(["analyze", "--cpu=gfx90"])
         .feed(module)
         .exits(2)

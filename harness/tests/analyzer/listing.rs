@@ -43,3 +43,23 @@ pub fn divergent_names(listing: &str) -> Vec<&str> {
     let definitions = entries.filter(|entry| !entry.starts_with("  ") || entry.starts_with("  %"));
     definitions.filter_map(|entry| entry.split_once('%')?.1.split([' ', ':']).next()).collect()
 }
+
+/// The first line on which our text differs from LLVM's.
+pub fn first_difference(theirs: &str, ours: &str) -> Option<String> {
+    let same = theirs.lines().zip(ours.lines()).take_while(|(real, own)| real == own).count();
+    let [real, own] = [theirs, ours].map(|text| text.lines().nth(same));
+    (theirs != ours).then(|| format!("{own:?}, not {real:?}"))
+}
+
+/// Asserts that exactly the files that are known to differ from LLVM do so.
+#[track_caller]
+pub fn assert_only_known(found: Vec<(String, String)>, known: &[(&str, &str)]) {
+    let is_known = |file: &str| known.iter().any(|(name, _)| *name == file);
+    let new: Vec<_> = found.iter().filter(|(file, _)| !is_known(file)).collect();
+    let gone: Vec<_> =
+        known.iter().filter(|(name, _)| found.iter().all(|it| it.0 != *name)).collect();
+    assert!(
+        new.is_empty() && gone.is_empty(),
+        "new differences: {new:#?}\nno longer so: {gone:#?}"
+    );
+}

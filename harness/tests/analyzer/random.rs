@@ -82,8 +82,20 @@ fn no_value_called_uniform_differs_between_lanes() {
         llvm_refuted > 25,
         "the interpreter is too blunt: it refuted LLVM only {llvm_refuted} times"
     );
+    assert!(sound_marks <= llvm_marks, "{sound_marks} marks against LLVM's {llvm_marks}");
+}
+
+#[test]
+fn irreducible_cycles_cost_few_more_marks_than_in_llvm() {
+    let (mut sound_marks, mut llvm_marks) = (0, 0);
+    for (_, module) in modules(cases(3_000), |seed| seed % 3 == 0) {
+        let sound = wavelit(["analyze", "--format", "llvm"]).feed(&module).exits(0).stdout;
+        sound_marks += divergent_names(&sound).len();
+        llvm_marks += divergent_names(&as_release_22(&module)).len();
+    }
+    println!("marked {sound_marks} values, LLVM 22 {llvm_marks}");
     assert!(
-        sound_marks * 100 <= llvm_marks * 110,
+        sound_marks * 100 < llvm_marks * 110,
         "{sound_marks} marks against LLVM's {llvm_marks}"
     );
 }

@@ -29,7 +29,9 @@ fn the_release_comes_from_the_flag_then_the_environment_then_is_the_newest() {
     assert_eq!(print(&["--llvm", "22"], "24").exits(0).stderr, brief);
     assert_eq!(print(&["--llvm=21"], "").exits(0).stderr, brief);
     print(&[], "").exits(0).reports("END BLOCK\nALL VALUES UNIFORM\n");
-    print(&[], "19").exits(2).reports("knows LLVM 16, 21, 22, 23, 24, not '19'");
+    print(&[], "nineteen").exits(2).reports("expected the major version of LLVM");
+    let nearest = print(&[], "99").exits(0).reports("END BLOCK\nALL VALUES UNIFORM\n");
+    nearest.reports("warning: the bundled analyzer knows LLVM 14 to 24, and acts as 24 for 99");
 }
 
 #[test]

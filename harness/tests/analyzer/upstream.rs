@@ -170,7 +170,7 @@ fn edited_tests_pass_and_fail_as_under_lit_and_llvm_22() {
     let folder = scratch.path().join("edited");
     let ours = run(&folder, &["--llvm", "22"]).exits(1).stdout;
     let mut reference = Command::new(lit);
-    reference.arg(corpus.join("tools/reference")).arg(format!("-Dtools={}", llvm.display()));
+    reference.arg(repository("harness/tools/reference")).arg(format!("-Dtools={}", llvm.display()));
     reference.arg(format!("-Dtests={}", folder.display()));
     let theirs = reference.env("TMPDIR", scratch.path()).finish().exits(1).stdout;
 

@@ -136,6 +136,7 @@ fn directives_that_llvm_skips_are_skipped() {
     check(&[], "; CHECK: on\n; CHECK-NOT smoke\n; CHECK: off\n", "on\nsmoke\noff\n").exits(0);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn upstreams_own_tests_get_lits_result() {
     let Some(tests) = corpus("upstream/llvm-22/llvm/test/FileCheck") else { return };

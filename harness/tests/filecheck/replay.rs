@@ -42,8 +42,7 @@ fn real_calls_get_llvms_status_and_messages() {
         }
     }
     println!("{count} tests, {oracle}");
-    assert!(oracle.wrong_status.is_empty());
-    assert!(oracle.wrong_stderr.len() * 100 <= oracle.calls());
+    oracle.assert_no_difference();
     assert!(oracle.statuses[0] > count && oracle.statuses[1] > count);
 }
 

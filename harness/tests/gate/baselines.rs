@@ -1,7 +1,6 @@
 //! What passes and fails the gate, and what an update writes.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use super::{FAILS, PASSES, Project, UNSUPPORTED};
@@ -11,6 +10,7 @@ fn usual() -> Project {
     Project::recorded(&[("pass.test", PASSES), ("sub/fail.test", FAILS), ("off.test", UNSUPPORTED)])
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn the_file_is_sorted_and_says_how_each_test_fails() {
     let project = Project::recorded(&[
@@ -22,17 +22,17 @@ fn the_file_is_sorted_and_says_how_each_test_fails() {
         ("xfail.test", "XFAIL: *\nRUN: false\n"),
         ("xpass.test", "XFAIL: *\nRUN: true\n"),
     ]);
-    assert!(project.read("known.txt").starts_with("wavelit-baseline 1\n"));
+    assert!(project.read("known.txt").starts_with("wavelit-baseline 2\n"));
     assert_eq!(
         project.entries(),
         [
-            "suite :: crash.test\tFAIL\tsh: signal 9\tsh -c 'kill -KILL $$' %s",
-            "suite :: fail.test\tFAIL\tFileCheck: exit 1\techo -e 'one\\\\ntwo' | FileCheck %s\tCHECK-NEXT: three",
-            "suite :: missing.test\tFAIL\tno-such-tool: not started\tno-such-tool",
+            "suite :: crash.test\tFAIL\n\tsh: signal 9\tsh -c 'kill -KILL $$' %s",
+            "suite :: fail.test\tFAIL\n\tFileCheck: exit 1\techo -e 'one\\\\ntwo' | FileCheck %s\n\t\tmissing\tCHECK-NEXT: three",
+            "suite :: missing.test\tFAIL\n\tno-such-tool: not started\tno-such-tool",
             "suite :: off.test\tUNSUPPORTED",
             "suite :: pass.test\tPASS",
             "suite :: xfail.test\tXFAIL",
-            "suite :: xpass.test\tXPASS\tpassed, but is expected to fail",
+            "suite :: xpass.test\tXPASS\n\tpassed, but is expected to fail",
         ]
     );
     project.gate("--strict").exits(0).prints("Gate passed: no regressions, 4 known failures.");
@@ -66,6 +66,7 @@ fn failing_in_another_way_stops_the_gate() {
     }
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_known_failure_does_not_cover_a_missing_tool() {
     let project = Project::recorded(&[("a.test", "RUN: grep absent /dev/null\n")]);
@@ -73,6 +74,7 @@ fn a_known_failure_does_not_cover_a_missing_tool() {
     command.env("PATH", "/nowhere").finish().exits(1).prints("grep: not started");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn nor_does_it_under_bash_where_a_later_command_gives_the_status() {
     let project = Project::new(&[
@@ -84,6 +86,7 @@ fn nor_does_it_under_bash_where_a_later_command_gives_the_status() {
     command.env("PATH", "/nowhere").finish().exits(1).prints("bash: grep not started");
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn the_baseline_of_another_plain_folder_is_refused_and_kept() {
     let project = Project::unconfigured(&[("one/a.test", FAILS), ("two/b.test", PASSES)]);
@@ -218,8 +221,11 @@ fn shards_can_update_one_file_at_the_same_time() {
     assert_eq!(project.entries().len(), 16);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_update_keeps_comments_links_and_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+
     let project = usual();
     let text = project
         .read("known.txt")
@@ -235,6 +241,7 @@ fn an_update_keeps_comments_links_and_permissions() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's file names")]
 #[test]
 fn odd_names_survive_the_file() {
     let project = Project::unconfigured(&[
@@ -253,6 +260,7 @@ fn tests_of_one_name_are_refused() {
     project.gate("twin").exits(2).reports("a baseline cannot tell them apart");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_run_that_stops_early_neither_passes_nor_writes() {
     let project = usual();
@@ -271,6 +279,7 @@ fn a_run_that_stops_early_neither_passes_nor_writes() {
 }
 
 /// A limit on the size of files makes the kernel kill the writer partway, or fail its write.
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_kill_or_a_full_disk_in_the_middle_of_an_update_loses_nothing() {
     let project = usual();
@@ -294,7 +303,7 @@ fn a_kill_or_a_full_disk_in_the_middle_of_an_update_loses_nothing() {
     assert_eq!(update("").code, None);
     assert_eq!(project.read("known.txt"), before);
     let draft = fs::read_to_string(&drafts()[0]).unwrap();
-    assert!(draft.starts_with("wavelit-baseline 1\n") && !draft.contains("pass.test"), "{draft}");
+    assert!(draft.starts_with("wavelit-baseline 2\n") && !draft.contains("pass.test"), "{draft}");
     project.gate("--update-baseline").exits(0);
     assert_eq!(project.entries().len(), 203);
 }

@@ -16,7 +16,7 @@ fn a_baseline_is_read_however_it_was_saved() {
         format!("\u{feff}{text}").into_bytes(),
         text.trim_end().into(),
         [b"# caf\xe9\n\n", text.as_bytes()].concat(),
-        format!("wavelit-baseline 1\n{0}\n{1}\n{0}\n", entries[1], entries[0]).into_bytes(),
+        format!("wavelit-baseline 2\n{0}\n{1}\n{0}\n", entries[1], entries[0]).into_bytes(),
     ];
     for variant in variants {
         project.0.write("known.txt", variant);
@@ -35,8 +35,8 @@ fn a_damaged_or_newer_baseline_is_refused_with_its_line_and_kept() {
         |mark: &str| format!("{mark}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let cases: [(Vec<u8>, &str); 10] = [
         (
-            text.replace("baseline 1", "baseline 2").into(),
-            "known.txt:1: this baseline has version 2",
+            text.replace("baseline 2", "baseline 3").into(),
+            "known.txt:1: this baseline has version 3",
         ),
         ("suite :: a.test\n".into(), "known.txt:1: not a baseline"),
         (
@@ -46,10 +46,10 @@ fn a_damaged_or_newer_baseline_is_refused_with_its_line_and_kept() {
         (text.replace("\tPASS", " PASS").into(), "known.txt:3: expected a test's name, a tab"),
         (text.replace("\tPASS", "\tFAIL").into(), "known.txt:3: FAIL must be followed by how"),
         (text.replace("a.test", "a\\q").into(), "known.txt:3: a backslash must be"),
-        (format!("{text}<<<<<<< HEAD\n").into(), "known.txt:5: a merge conflict"),
+        (format!("{text}<<<<<<< HEAD\n").into(), "known.txt:8: a merge conflict"),
         (
             format!("{text}suite :: a.test\tXFAIL\n").into(),
-            "known.txt:5: 'suite :: a.test' has another result on line 3",
+            "known.txt:8: 'suite :: a.test' has another result on line 3",
         ),
         (utf16("\u{feff}"), "known.txt:1: the file is UTF-16"),
         (utf16(""), "known.txt:1: the file is UTF-16"),

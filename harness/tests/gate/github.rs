@@ -32,7 +32,7 @@ fn regressions_are_annotated_on_their_lines() {
     let expected = [
         "::error file=tests/check.test,line=3,title=FAIL%3A suite %3A%3A check.test::CHECK-NEXT: three",
         "::error file=tests/exit.test,line=2,title=FAIL%3A suite %3A%3A exit.test::false: exit 1",
-        "::error file=known.txt,line=4,title=UNSUPPORTED%3A suite %3A%3A off.test::now UNSUPPORTED",
+        "::error file=known.txt,line=6,title=UNSUPPORTED%3A suite %3A%3A off.test::now UNSUPPORTED",
     ];
     assert_eq!(commands.len(), 3, "{commands:#?}");
     assert!(
@@ -60,6 +60,7 @@ fn paths_start_at_the_workspace() {
     command.finish().exits(1).prints("::error file=tests/a.test,line=3,");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's file names")]
 #[test]
 fn a_test_cannot_issue_commands_or_markup() {
     let project = Project::new(&[("a,b\n::warning::forged.test", &hostile_test())]);
@@ -86,4 +87,32 @@ fn a_test_cannot_issue_commands_or_markup() {
 fn nothing_is_annotated_elsewhere() {
     let finished = Project::new(&[("a.test", FAILS)]).wavelit("run tests").exits(1);
     assert!(!finished.stdout.lines().any(|line| line.starts_with("::")));
+}
+
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
+#[test]
+fn ten_errors_go_to_the_ten_commonest_causes_and_the_rest_to_the_summary() {
+    let project = Project::new(&[]);
+    let test = |word: char| format!("RUN: sh -c 'echo error: no {word}{word}; exit 1'\n");
+    ('a'..='l').for_each(|word| project.write(&format!("{word}.test"), &test(word)));
+    (0..60).for_each(|index| project.write(&format!("z{index}.test"), &test('z')));
+    let commands = commands(&project, "run tests", 1);
+    assert_eq!(commands.len(), 10, "{commands:#?}");
+    assert!(commands[0].contains("The same cause in 59 more tests"), "{commands:#?}");
+    assert!(commands[1..].iter().all(|command| !command.contains("no zz")), "{commands:#?}");
+    assert_eq!(project.read("summary.md").matches("- <code>").count(), 72);
+}
+
+#[test]
+fn a_file_outside_the_workspace_is_only_named() {
+    let project = Project::recorded(&[("a.test", PASSES), ("b.test", PASSES)]);
+    project.write("a.test", UNSUPPORTED);
+    project.write("b.test", FAILS);
+    std::fs::rename(project.path("known.txt"), project.0.write("ci/known.txt", "")).unwrap();
+    let mut command = project.command("run tests --github --baseline ci/known.txt");
+    let finished = command.env("GITHUB_WORKSPACE", project.path("ci")).finish().exits(1);
+    finished
+        .prints("::error file=known.txt,line=3,")
+        .prints("::error title=FAIL")
+        .prints("b.test:3: ");
 }

@@ -21,6 +21,7 @@ fn project_with_page() -> Project {
     project
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's file names")]
 #[test]
 fn regressions_come_first_with_their_checks_beside_the_output() {
     let page = project_with_page().read("page.html");

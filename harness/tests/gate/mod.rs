@@ -1,12 +1,17 @@
 //! The regression gate, through the real binary.
 
 mod baselines;
+mod builds;
 mod damage;
 mod flakes;
 mod github;
 mod html;
+mod known;
 mod reports;
+mod seeded;
 mod shards;
+mod stored;
+mod what_ran;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -73,13 +78,11 @@ impl Project {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
-    /// The baseline's entries.
+    /// The baseline's entries, each with its indented lines.
     fn entries(&self) -> Vec<String> {
-        self.read("known.txt")
-            .lines()
-            .filter(|line| line.contains('\t'))
-            .map(str::to_owned)
-            .collect()
+        let text = self.read("known.txt");
+        let lines: Vec<_> = text.lines().filter(|line| line.contains('\t')).collect();
+        lines.chunk_by(|_, below| below.starts_with('\t')).map(|entry| entry.join("\n")).collect()
     }
 
     fn command(&self, arguments: &str) -> Command {

@@ -21,13 +21,14 @@ fn varied() -> Project {
     ])
 }
 
-/// Each element with its attributes, less times and the messages that lit does not have.
+/// Each element with its attributes, less times, and the messages and the count that lit does not have.
 pub fn outline(xml: &str) -> Vec<String> {
     let document = roxmltree::Document::parse(xml).unwrap();
     let describe = |node: roxmltree::Node<'_, '_>| {
         let tag = node.tag_name().name();
-        let attributes =
-            node.attributes().filter(|attribute| attribute.name() != "time" && tag != "failure");
+        let attributes = node
+            .attributes()
+            .filter(|it| !["time", "errors"].contains(&it.name()) && tag != "failure");
         attributes.fold(tag.to_owned(), |line, attribute| format!("{line} {}", attribute.value()))
     };
     document.descendants().filter(roxmltree::Node::is_element).map(describe).collect()
@@ -107,6 +108,7 @@ fn junit_fails_just_what_the_gate_fails() {
     assert_eq!(outline[5], "failure");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's file names")]
 #[test]
 fn output_stays_text() {
     let name = "<a>&\"b\"\x1b.test";
@@ -123,6 +125,7 @@ fn output_stays_text() {
     assert!(test["output"].as_str().unwrap().contains("]]> &amp; \x1b[31m \0 \u{fffd}"));
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's devices")]
 #[test]
 fn one_unwritable_report_costs_no_other() {
     let project = Project::new(&[("a.test", PASSES)]);
@@ -136,6 +139,7 @@ fn one_unwritable_report_costs_no_other() {
     project.wavelit("run tests -o /dev/stdout").exits(0).prints("\"code\": \"PASS\"");
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn unique_names_overwrite_nothing() {
     let project = Project::new(&[("a.test", PASSES)]);
@@ -152,6 +156,7 @@ fn unique_names_overwrite_nothing() {
     );
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn the_trace_has_each_test_that_ran() {
     let project = Project::new(&[("a.test", "RUN: sleep 0.02\n"), ("off.test", UNSUPPORTED)]);
@@ -160,4 +165,49 @@ fn the_trace_has_each_test_that_ran() {
     let [event] = &trace["traceEvents"].as_array().unwrap()[..] else { panic!("{trace}") };
     assert_eq!((&event["name"], &event["ph"]), (&"suite :: a.test".into(), &"X".into()));
     assert!(event["dur"].as_u64().unwrap() >= 20_000);
+}
+
+/// What Jenkins's `junit-10.xsd` requires, and all that it allows of what we write.
+#[test]
+fn junit_has_what_jenkins_requires() {
+    let rules = [
+        ("testsuites", "", "", "time"),
+        ("testsuite", "testsuites", "name tests failures errors", "skipped time"),
+        ("testcase", "testsuite", "name", "classname time"),
+        ("skipped", "testcase", "", "message"),
+        ("failure", "testcase", "", "message type"),
+        ("flakyFailure", "testcase", "type", "message"),
+        ("rerunFailure", "testcase", "type", "message"),
+    ];
+    let project = varied();
+    project.write("flaky.test", "ALLOW_RETRIES: 1\nRUN: echo >> %t\nRUN: count 2 < %t\n");
+    project.wavelit("run tests --retries 1 --xunit-xml-output results.xml").exits(1);
+    let xml = project.read("results.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    for node in document.descendants().filter(roxmltree::Node::is_element) {
+        let (_, parent, required, optional) =
+            rules.into_iter().find(|rule| node.has_tag_name(rule.0)).unwrap();
+        assert_eq!(node.parent().unwrap().tag_name().name(), parent);
+        assert!(required.split_whitespace().all(|name| node.has_attribute(name)), "{node:?}");
+        let allowed: Vec<_> = required.split(' ').chain(optional.split(' ')).collect();
+        assert!(node.attributes().all(|it| allowed.contains(&it.name())), "{node:?}");
+    }
+    assert!(rules.iter().all(|rule| xml.contains(&format!("<{} ", rule.0))), "{xml}");
+}
+
+#[test]
+fn memory_does_not_grow_with_what_failures_print() {
+    let Some(time) = support::program("time") else { return };
+    let peak = |tests: usize| {
+        let project = Project::new(&[("loud", &"word ".repeat(200_000))]);
+        let test = "RUN: sh -c 'cat %S/loud; exit 1'\n";
+        (0..tests).for_each(|index| project.write(&format!("{index}.test"), test));
+        let mut command = Command::new(&time);
+        command.args(["-f", "%M", "-o", "peak", support::BINARY]).current_dir(project.path(""));
+        let run = "run -q -j1 tests --baseline known.txt --update-baseline --retries 1";
+        command.args(run.split(' ')).finish().exits(0);
+        project.read("peak").trim().parse::<usize>().unwrap()
+    };
+    let (few, many) = (peak(4), peak(24));
+    assert!(many < few + 15_000, "{few} KB, then {many} KB");
 }

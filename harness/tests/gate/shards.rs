@@ -82,7 +82,7 @@ fn merge_refuses_anything_but_each_shard_once() {
     project.0.write("cut.json", &project.read("3.json")[..200]);
     project
         .0
-        .write("newer.json", project.read("3.json").replace("\"version\": 1", "\"version\": 2"));
+        .write("newer.json", project.read("3.json").replace("\"version\": 2", "\"version\": 3"));
     project.0.write("lit.json", r#"{"__version__": [22, 1, 8], "elapsed": 0.1, "tests": []}"#);
     let before = project.read("known.txt");
     for (files, message) in [
@@ -93,7 +93,7 @@ fn merge_refuses_anything_but_each_shard_once() {
         ("1.json 2.json 3.json 4.json", "4.json is one of 4 shards, but 1.json is one of 3"),
         ("short.json", "holds only failures"),
         ("1.json 2.json cut.json", "not a result file"),
-        ("1.json 2.json newer.json", "newer.json has version 2"),
+        ("1.json 2.json newer.json", "newer.json has version 3"),
         ("lit.json", "was not written by"),
         ("absent.json", "cannot read absent.json"),
     ] {
@@ -135,6 +135,7 @@ fn a_shard_that_stopped_early_fails_the_merge() {
     assert_eq!(project.read("known.txt"), before);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn bazels_protocol_is_followed() {
     let project = ten();
@@ -188,4 +189,12 @@ fn four_shards_under_ctest_equal_one_whole_run() {
     project.wavelit("merge build/lit.json --baseline merged.txt --update-baseline").exits(0);
     project.wavelit("run tests --baseline whole.txt --update-baseline").exits(0);
     assert_eq!(project.read("merged.txt"), project.read("whole.txt"));
+}
+
+#[test]
+fn bazels_filter_is_followed() {
+    let project = ten();
+    let mut command = project.command("run tests -o some.json --filter [0-5]");
+    command.env("TESTBRIDGE_TEST_ONLY", "[036]").finish().exits(0);
+    assert_eq!(digits(&project, "some.json"), "03");
 }

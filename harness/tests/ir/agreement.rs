@@ -8,10 +8,16 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use regex::Regex;
 
-use crate::analyzer::listing::in_fixed_order;
+use crate::analyzer::listing::{assert_only_known, first_difference, in_fixed_order};
 use crate::support::{
     Finish, Finished, Scratch, cases, corpus, files_below, llvm_tools, program, repository, wavelit,
 };
+
+/// The files of `CodeGen` on which we differ, and why.
+const KNOWN_DIFFERENCES: &[(&str, &str)] = &[(
+    "NVPTX/bug52623.ll",
+    "the comment on a block that branches to itself lists its predecessors in another order",
+)];
 
 /// What each tool makes of a source: LLVM first.
 fn run_both(tools: &Path, source: &[u8], options: &[String]) -> [Finished; 2] {
@@ -29,13 +35,6 @@ fn analysis(output: &Finished) -> String {
 }
 
 fn difference([theirs, ours]: &[Finished; 2]) -> Option<String> {
-    let first_difference = |theirs: &str, ours: &str| {
-        let (line, _) =
-            theirs.lines().zip(ours.lines()).enumerate().find(|(_, (a, b))| a != b).unzip();
-        let line = line.unwrap_or(theirs.lines().count().min(ours.lines().count()));
-        (theirs != ours)
-            .then(|| format!("{:?}, not {:?}", ours.lines().nth(line), theirs.lines().nth(line)))
-    };
     match (theirs.code, ours.code) {
         (Some(0), Some(0)) => first_difference(&analysis(theirs), &analysis(ours))
             .or_else(|| first_difference(&theirs.stdout, &ours.stdout)),
@@ -79,14 +78,10 @@ fn the_code_generator_tests_read_as_in_llvm() {
     let compare = |(file, triple): &(PathBuf, &str)| {
         let source = fs::read(file).unwrap();
         let options = target_options(&String::from_utf8_lossy(&source), triple, &option);
-        Some(format!("{}: {}", file.display(), difference(&run_both(&tools, &source, &options))?))
+        let name = file.strip_prefix(&tests).unwrap().display().to_string();
+        Some((name, difference(&run_both(&tools, &source, &options))?))
     };
-    let differences: Vec<_> = files.par_iter().filter_map(compare).collect();
-    assert!(
-        differences.len() * 200 <= files.len(),
-        "over 0.5% differ:\n{}",
-        differences.join("\n")
-    );
+    assert_only_known(files.par_iter().filter_map(compare).collect(), KNOWN_DIFFERENCES);
 }
 
 #[test]

@@ -53,19 +53,22 @@ fn documents_are_checked_key_by_key() {
 fn the_verifier_rejects_what_llvm_rejects() {
     const WORD: &str = "%w:_(s32) = G_IMPLICIT_DEF";
     for (instructions, expected) in [
-        ("%0:_(s64) = G_ADD %w, %w", "Type mismatch in generic instruction"),
-        ("%0:_(s32) = G_ADD %w", "Too few operands"),
-        ("%0:_(s64) = G_CONSTANT i32 1", "inconsistent constant size"),
-        ("%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.readfirstlane), %w", "a convergent"),
-        ("%0:sreg_32 = V_MOV_B32_e32 0, implicit $exec", "Illegal virtual register"),
-        ("%0:vgpr_32 = V_MOV_B32_e32 0, 0, implicit $exec", "Extra explicit operand"),
-        ("%0:_(s32) = COPY $vgpr0", "Using an undefined physical register"),
-        ("%0:_(s32) = COPY %1:_(s32)", "Reading virtual register without a def"),
-        ("%0:_(s32) = COPY killed %w\n%1:_(s32) = COPY %w", "Using a killed virtual register"),
+        ("%0:_(s64) = G_ADD %w, %w", "G_ADD: operand 1 must have the type of operand 0"),
+        ("%0:_(s32) = G_ADD %w", "G_ADD: operands are missing"),
+        ("%0:_(s64) = G_CONSTANT i32 1", "an integer of the result's width"),
+        (
+            "%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.readfirstlane), %w",
+            "opcode G_INTRINSIC_CONVERGENT (",
+        ),
+        ("%0:sreg_32 = V_MOV_B32_e32 0, implicit $exec", "not of the class needed"),
+        ("%0:vgpr_32 = V_MOV_B32_e32 0, 0, implicit $exec", "one operand too many"),
+        ("%0:_(s32) = COPY $vgpr0", "$vgpr0 holds no value here"),
+        ("%0:_(s32) = COPY %1:_(s32)", "nothing writes this register"),
+        ("%0:_(s32) = COPY killed %w\n%1:_(s32) = COPY %w", "read after it is killed"),
         ("BUNDLE {\n}", "a bundle has no members"),
-        ("S_ENDPGM 0\nS_NOP 0", "Non-terminator instruction after the first terminator"),
-        ("S_CBRANCH_EXECZ %bb.0, implicit $exec", "conditionally falls through out of function"),
-        ("G_BR %bb.2\nbb.1:\n%0:_(s32) = COPY %w\nbb.2:\n%1:_(s32) = COPY %0", "don't dominate"),
+        ("S_ENDPGM 0\nS_NOP 0", "S_NOP: only terminators may follow a terminator"),
+        ("S_CBRANCH_EXECZ %bb.0, implicit $exec", "the last block needs a jump"),
+        ("G_BR %bb.2\nbb.1:\n%0:_(s32) = COPY %w\nbb.2:\n%1:_(s32) = COPY %0", "on every path"),
     ] {
         let output = llc("22", function(&format!("{WORD}\n{instructions}")));
         assert_ne!(output.code, Some(0), "{instructions}");

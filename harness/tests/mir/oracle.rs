@@ -8,8 +8,16 @@ use fastrand::Rng;
 use regex::Regex;
 
 use super::{PRINT_UNIFORMITY, mir_files};
-use crate::analyzer::listing::in_fixed_order;
+use crate::analyzer::listing::{assert_only_known, first_difference, in_fixed_order};
 use crate::support::{Finish, Finished, Scratch, cases, corpus, llvm_tools, repository, wavelit};
+
+/// The files of `CodeGen/AMDGPU` whose bodies we write differently, and why.
+const KNOWN_DIFFERENCES: &[(&str, &str)] = &[
+    ("GlobalISel/inst-select-amdgcn.reloc.constant.mir", PRINTS_ADDRESS),
+    ("regcoalesce-dbg.mir", PRINTS_ADDRESS),
+    ("vgpr-spill-dead-frame-in-dbg-value.mir", PRINTS_ADDRESS),
+];
+const PRINTS_ADDRESS: &str = "LLVM prints the address of metadata that the IR does not reach";
 
 /// The first `-mtriple`, `-mcpu` and `-mattr` of a test's first RUN line.
 fn target_options(text: &str) -> Vec<&str> {
@@ -62,17 +70,19 @@ fn assert_same_analysis([theirs, ours]: &[Finished; 2], file: &Path) -> bool {
 fn upstream_codegen_tests_are_analyzed_as_by_llvm() {
     let folder = corpus("upstream/llvm-22/llvm/test/CodeGen/AMDGPU");
     let (Some(folder), Some(tools)) = (folder, llvm_tools()) else { return };
-    let (mut accepted, mut same_bodies) = (0, 0);
+    let (mut accepted, mut differences) = (0, Vec::new());
     for file in mir_files(&folder) {
         let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
         let runs = run_both(&tools, &file, &target_options(&text));
         if assert_same_analysis(&runs, &file) {
             accepted += 1;
-            same_bodies += usize::from(bodies(&runs[0].stdout) == bodies(&runs[1].stdout));
+            let [theirs, ours] = runs.each_ref().map(|run| bodies(&run.stdout).concat());
+            let name = file.strip_prefix(&folder).unwrap().display().to_string();
+            differences.extend(first_difference(&theirs, &ours).map(|line| (name, line)));
         }
     }
     assert!(accepted >= 400, "LLVM accepted only {accepted} files");
-    assert!(same_bodies * 100 >= accepted * 99, "{same_bodies} of {accepted} are written alike");
+    assert_only_known(differences, KNOWN_DIFFERENCES);
 }
 
 #[test]

@@ -44,14 +44,14 @@ fn selected(instructions: &str) -> String {
 fn constants_must_fit_their_operands() {
     #[rustfmt::skip]
     let rows = [
-        ("gfx900", "$vgpr0 = V_ADD_F32_e64 0, «1065353216|15360», 0, V, 0, 0, END", "VOP3 instruction uses literal"),
-        ("gfx900", "$vgpr0 = V_ADD_F16_e64 0, «15360|1065353216», 0, V, 0, 0, END", "VOP3 instruction uses literal"),
-        ("tahiti", "$vgpr0 = V_ADD_F32_e64 0, «64|1042479491», 0, V, 0, 0, END", "VOP3 instruction uses literal"),
-        ("gfx1030", "$vgpr0 = V_ADD_F32_e64 0, 100, 0, «100|101», 0, 0, END", "more than one literal"),
-        ("gfx900", "$vgpr0 = V_ADD_F32_e64 0, S, 0, undef $sgpr«1|2», 0, 0, END", "constant bus"),
-        ("gfx900", "$vgpr0 = V_WRITELANE_B32 S, undef «$m0|$sgpr2», undef $vgpr0", "WRITELANE"),
-        ("gfx900", "$sgpr0 = S_ADD_U32 100, «64|65», implicit-def $scc", "too many immediate"),
-        ("gfx900", "$sgpr0 = S_MOVK_I32 «32767|32768»", "invalid immediate for SOPK"),
+        ("gfx900", "$vgpr0 = V_ADD_F32_e64 0, «1065353216|15360», 0, V, 0, 0, END", "the long encoding has no literal"),
+        ("gfx900", "$vgpr0 = V_ADD_F16_e64 0, «15360|1065353216», 0, V, 0, 0, END", "the long encoding has no literal"),
+        ("tahiti", "$vgpr0 = V_ADD_F32_e64 0, «64|1042479491», 0, V, 0, 0, END", "the long encoding has no literal"),
+        ("gfx1030", "$vgpr0 = V_ADD_F32_e64 0, 100, 0, «100|101», 0, 0, END", "V_ADD_F32_e64: there is room for one literal"),
+        ("gfx900", "$vgpr0 = V_ADD_F32_e64 0, S, 0, undef $sgpr«1|2», 0, 0, END", "V_ADD_F32_e64: it reads more scalar registers"),
+        ("gfx900", "$vgpr0 = V_WRITELANE_B32 S, undef «$m0|$sgpr2», undef $vgpr0", "V_WRITELANE_B32: it reads more scalar registers"),
+        ("gfx900", "$sgpr0 = S_ADD_U32 100, «64|65», implicit-def $scc", "S_ADD_U32: there is room for one literal"),
+        ("gfx900", "$sgpr0 = S_MOVK_I32 «32767|32768»", "no such 'simm16'"),
     ];
     check_twins(&rows, selected);
 }
@@ -60,18 +60,18 @@ fn constants_must_fit_their_operands() {
 fn modifiers_must_exist_on_the_processor() {
     #[rustfmt::skip]
     let rows = [
-        ("gfx900", "$vgpr0 = V_MOV_B32_sdwa 0, V, 0, «6|7», 0, 0, END", "Invalid SDWA selection"),
-        ("fiji", "$vgpr0 = V_MOV_B32_sdwa 0, «V,|S,» 0, 6, 0, 0, END", "Only VGPRs allowed"),
-        ("gfx900", "$vgpr0 = V_MOV_B32_sdwa 0, V, 0, 4, «0|2», 0, END", "should have tied register"),
+        ("gfx900", "$vgpr0 = V_MOV_B32_sdwa 0, V, 0, «6|7», 0, 0, END", "no such 'sel'"),
+        ("fiji", "$vgpr0 = V_MOV_B32_sdwa 0, «V,|S,» 0, 6, 0, 0, END", "SDWA's sources must be VGPRs"),
+        ("gfx900", "$vgpr0 = V_MOV_B32_sdwa 0, V, 0, 4, «0|2», 0, END", "as a tied, implicit operand"),
         ("gfx1030", "$vgpr0 = V_MOV_B32_dpp undef $vgpr0, V, «336|304», 15, 15, 0, END", "dpp_ctrl"),
         ("gfx900", "$vgpr0 = V_MOV_B32_dpp undef $vgpr0, V, «304|336», 15, 15, 0, END", "dpp_ctrl"),
-        ("gfx1200", "$sgpr0 = S_LOAD_DWORD_IMM undef $sgpr2_sgpr3, 0, «1|2048»", "offset scaling"),
-        ("gfx90a", "$vgpr0 = DS_READ_B32_gfx9 V, 0, «0|1», END", "GDS is not supported"),
-        ("fiji", "$vgpr0 = FLAT_LOAD_DWORD undef $vgpr2_vgpr3, «0|4», 0, implicit $flat_scr, END", "offsets in flat"),
-        ("generic", "$vgpr0 = DS_READ_B32 V, 0, «0|1», implicit $m0, END", "GDS is not supported"),
-        ("gfx908", "$agpr0 = V_ACCVGPR_WRITE_B32_e64 «V,|S,» END", "with an SGPR"),
-        ("gfx900", "$vgpr0, $vcc = V_DIV_SCALE_F32_e64 0, V, 0, undef $vgpr«1|2», 0, undef $vgpr3, 0, 0, END", "src0 = src1"),
-        ("gfx900", "$vgpr0 = V_MOVRELS_B32_e32 undef $vgpr«2|4», implicit $m0, implicit $exec, implicit undef $vgpr2_vgpr3", "subreg of"),
+        ("gfx1200", "$sgpr0 = S_LOAD_DWORD_IMM undef $sgpr2_sgpr3, 0, «1|2048»", "no such 'cpol'"),
+        ("gfx90a", "$vgpr0 = DS_READ_B32_gfx9 V, 0, «0|1», END", "no such 'gds'"),
+        ("fiji", "$vgpr0 = FLAT_LOAD_DWORD undef $vgpr2_vgpr3, «0|4», 0, implicit $flat_scr, END", "a flat access has no offset"),
+        ("generic", "$vgpr0 = DS_READ_B32 V, 0, «0|1», implicit $m0, END", "no such 'gds'"),
+        ("gfx908", "$agpr0 = V_ACCVGPR_WRITE_B32_e64 «V,|S,» END", "an SGPR cannot go to an AGPR"),
+        ("gfx900", "$vgpr0, $vcc = V_DIV_SCALE_F32_e64 0, V, 0, undef $vgpr«1|2», 0, undef $vgpr3, 0, 0, END", "must repeat one of the others"),
+        ("gfx900", "$vgpr0 = V_MOVRELS_B32_e32 undef $vgpr«2|4», implicit $m0, implicit $exec, implicit undef $vgpr2_vgpr3", "the vector that holds the element"),
     ];
     check_twins(&rows, selected);
 }
@@ -80,11 +80,11 @@ fn modifiers_must_exist_on_the_processor() {
 fn images_need_as_many_registers_as_their_operands_imply() {
     // The operands are `dmask`, `dim`, and then flags, of which the fourth is `a16`.
     let rows = [
-        ("gfx1030", "«3|7», 1, 0, 0, 0, 0, 0", "returns too many registers"),
-        ("gfx1030", "3, 1, 0, 0, 0, 0, «0|1»", "returns too many registers"),
-        ("gfx1030", "3, «1|2», 0, 0, 0, 0, 0", "bad vaddr size"),
-        ("gfx1030", "3, 2, 0, 0, 0, «1|0», 0", "bad vaddr size"),
-        ("gfx1030", "3, «1|8», 0, 0, 0, 0, 0", "dim is out of range"),
+        ("gfx1030", "«3|7», 1, 0, 0, 0, 0, 0", "the result is too narrow"),
+        ("gfx1030", "3, 1, 0, 0, 0, 0, «0|1»", "the result is too narrow"),
+        ("gfx1030", "3, «1|2», 0, 0, 0, 0, 0", "address is not as wide"),
+        ("gfx1030", "3, 2, 0, 0, 0, «1|0», 0", "address is not as wide"),
+        ("gfx1030", "3, «1|8», 0, 0, 0, 0, 0", "'dim' names no kind of image"),
     ];
     check_twins(&rows, |operands| {
         function(&format!(
@@ -98,14 +98,14 @@ fn images_need_as_many_registers_as_their_operands_imply() {
 fn generic_instructions_keep_their_typing_rules() {
     #[rustfmt::skip]
     let rows = [
-        ("gfx900", "%0:_(«s2|s1») = G_SCMP %w, %w", "at least 2 bits"),
-        ("gfx900", "%0:_(s1) = G_IS_FPCLASS %w, «1023|1024»", "floating-point class"),
-        ("gfx900", "%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.rcp), %w«|(tied-def 0)»", "not be tied"),
-        ("gfx900", "G_PREFETCH %p, 0, «3|4», 0", "locality"),
-        ("gfx900", "%0:«_|vgpr»(s32) = G_ASSERT_ZEXT %w, 8", "register bank"),
-        ("gfx900", "«%0:_(s32) = G_SMIN %w, %w|%0:_(p1) = G_SMIN %p, %p»", "pointer operands"),
-        ("gfx900", "%0:vreg_64 = INSERT_SUBREG undef %1:vreg_64, «%w|%p», %subreg.sub0", "lesser size"),
-        ("gfx900", "%0:sreg_64 = COPY undef %1.«sub2_sub3|sub1_sub2»:sgpr_128", "subregister index"),
+        ("gfx900", "%0:_(«s2|s1») = G_SCMP %w, %w", "wide enough for three values"),
+        ("gfx900", "%0:_(s1) = G_IS_FPCLASS %w, «1023|1024»", "operand 2 must be a number from 0 to 1023"),
+        ("gfx900", "%0:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.rcp), %w«|(tied-def 0)»", "where the opcode ties them"),
+        ("gfx900", "G_PREFETCH %p, 0, «3|4», 0", "operand 2 must be a number from 0 to 3"),
+        ("gfx900", "%0:«_|vgpr»(s32) = G_ASSERT_ZEXT %w, 8", "bank or class on the result"),
+        ("gfx900", "«%0:_(s32) = G_SMIN %w, %w|%0:_(p1) = G_SMIN %p, %p»", "operand 0 must be free of pointers"),
+        ("gfx900", "%0:vreg_64 = INSERT_SUBREG undef %1:vreg_64, «%w|%p», %subreg.sub0", "must fit in the subregister"),
+        ("gfx900", "%0:sreg_64 = COPY undef %1.«sub2_sub3|sub1_sub2»:sgpr_128", "no such subregister"),
     ];
     let values = "%w:_(s32) = G_IMPLICIT_DEF\n%p:_(p1) = G_IMPLICIT_DEF\n";
     check_twins(&rows, |instruction| function(&[values, instruction].concat()));
@@ -115,10 +115,10 @@ fn generic_instructions_keep_their_typing_rules() {
 fn what_spans_instructions_and_blocks_is_followed() {
     #[rustfmt::skip]
     let rows = [
-        ("gfx900", "ADJCALLSTACKUP 8, 0, implicit-def $scc\nADJCALLSTACKDOWN «8|4», 0, implicit-def $scc", "FrameDestroy <n>"),
-        ("gfx900", "ADJCALLSTACKUP 8, 0, implicit-def $scc\nbb.1 (call-frame-size «8|0»):", "Call frame size"),
-        ("gfx900", "S_NOP 0, implicit-def «|dead »$scc\nbb.1:\nliveins: $scc", "live out from predecessor"),
-        ("gfx900", "$vgpr0 = IMPLICIT_DEF\nS_NOP 0, CustomRegMask($vgpr«0|1»)\nS_NOP 0, implicit $vgpr0", "undefined physical"),
+        ("gfx900", "ADJCALLSTACKUP 8, 0, implicit-def $scc\nADJCALLSTACKDOWN «8|4», 0, implicit-def $scc", "no frame of this size"),
+        ("gfx900", "ADJCALLSTACKUP 8, 0, implicit-def $scc\nbb.1 (call-frame-size «8|0»):", "must say 'call-frame-size 8'"),
+        ("gfx900", "S_NOP 0, implicit-def «|dead »$scc\nbb.1:\nliveins: $scc", "a predecessor does not leave it so"),
+        ("gfx900", "$vgpr0 = IMPLICIT_DEF\nS_NOP 0, CustomRegMask($vgpr«0|1»)\nS_NOP 0, implicit $vgpr0", "$vgpr0 holds no value"),
         ("gfx900", "CFI_INSTRUCTION offset $vgpr0«, 16|»", "expected ','"),
     ];
     check_twins(&rows, function);
@@ -128,12 +128,12 @@ fn what_spans_instructions_and_blocks_is_followed() {
 fn convergence_tokens_nest() {
     #[rustfmt::skip]
     let rows = [
-        ("gfx900", "«S_BARRIER|S_NOP 0,» implicit %t", "only be used by convergent"),
-        ("gfx900", "S_BARRIER «implicit %t|»", "Cannot mix"),
-        ("gfx900", "%u:sgpr_64 = CONVERGENCECTRL_«ANCHOR|ENTRY»", "cannot be preceded"),
-        ("gfx900", "%u:sgpr_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER implicit «%u|%t»\nbb.1:\nS_BARRIER implicit %u", "not well-nested"),
+        ("gfx900", "«S_BARRIER|S_NOP 0,» implicit %t", "S_NOP: it takes no token"),
+        ("gfx900", "S_BARRIER «implicit %t|»", "must take one convergence token"),
+        ("gfx900", "%u:sgpr_64 = CONVERGENCECTRL_«ANCHOR|ENTRY»", "must open the convergent code"),
+        ("gfx900", "%u:sgpr_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER implicit «%u|%t»\nbb.1:\nS_BARRIER implicit %u", "region was closed"),
         ("gfx900", "bb.1:\n%u:sgpr_64 = CONVERGENCECTRL_LOOP %t\nS_BARRIER implicit «%u|%t»\nS_BRANCH %bb.1", "in a cycle"),
-        ("gfx900", "bb.1:\n«|bb.2:»\n%u:sgpr_64 = CONVERGENCECTRL_LOOP %t\nS_BRANCH %bb.1", "heart must dominate"),
+        ("gfx900", "bb.1:\n«|bb.2:»\n%u:sgpr_64 = CONVERGENCECTRL_LOOP %t\nS_BRANCH %bb.1", "its cycle's only entry"),
     ];
     check_twins(&rows, |rest| function(&format!("%t:sgpr_64 = CONVERGENCECTRL_ENTRY\n{rest}")));
 }
@@ -171,7 +171,7 @@ fn what_the_keys_refer_to_is_checked() {
         ("gfx900", "constants: [ { id: 0, value: '«i32|ptr» 1' } ]", "integer type"),
         ("gfx900", "jumpTable: { kind: inline, entries: [ { id: 0, blocks: [ '%bb.«0|1»' ] } ] }", "undefined machine basic block"),
         ("gfx900", "machineMetadataNodes: [ '!4 = distinct !{!«4|5», !\"x\"}' ]", "undefined metadata"),
-        ("gfx900", "hasFakeUses: «true|false»", "contains fake uses"),
+        ("gfx900", "hasFakeUses: «true|false»", "but has a FAKE_USE"),
     ];
     check_twins(&rows, |key| function("FAKE_USE $exec").replace("body:", &format!("{key}\nbody:")));
 }
@@ -179,7 +179,7 @@ fn what_the_keys_refer_to_is_checked() {
 #[test]
 fn a_range_must_suit_its_load() {
     let load = "%p:_(p1) = G_IMPLICIT_DEF\n%0:_(s32) = G_LOAD %p :: (load (s32), !range !0)";
-    check_twins(&[("gfx900", "«i32|i64»", "range is incompatible")], |ty| {
+    check_twins(&[("gfx900", "«i32|i64»", "!range must be of the loaded")], |ty| {
         let module = format!("define void @f() {{ ret void }}\n  !0 = !{{{ty} 0, {ty} 9}}");
         format!("--- |\n  {module}\n...\n{}", function(load))
     });

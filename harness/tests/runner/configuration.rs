@@ -34,6 +34,7 @@ fn local_files_apply_below_them_even_to_a_single_test() {
     without_python(&scratch, "X86/deep/a.ll").gives(&[("deep/a.ll", "UNSUPPORTED")]);
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn a_local_file_that_cannot_be_evaluated_is_named_and_fails_the_run() {
     let hard = "config.suffixes = ['.x']\nimport psutil\n";
@@ -78,11 +79,12 @@ fn an_unbuilt_checkout_runs_as_its_own_release() {
     with("-j1", "").prints("as LLVM 22").prints("%T is no longer supported");
     with("-j1", "23").prints("as LLVM 23");
     with("--llvm 24", "23").prints("as LLVM 24");
-    with("-j1", "19").exits(2).reports("WAVELIT_LLVM").reports("not '19'");
-    scratch.write("wavelit.toml", "llvm = 19");
-    with("-j1", "").exits(2).reports("needs --llvm N");
+    with("-j1", "new").exits(2).reports("WAVELIT_LLVM").reports("not 'new'");
+    scratch.write("wavelit.toml", "llvm = 25");
+    with("-j1", "").prints("as LLVM 24").reports("acts as 24 for 25");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn wavelit_toml_configures_a_suite_and_adjusts_its_folders() {
     let root = r#"version = 1
@@ -142,6 +144,7 @@ fn mistakes_in_wavelit_toml_are_located() {
     run(&scratch, ".").exits(2).reports("`tools` belongs in the root folder");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn real_tools_are_probed_and_never_replaced() {
     let scratch = folder_of(&[
@@ -171,6 +174,7 @@ fn real_tools_are_probed_and_never_replaced() {
     run(&scratch, "--tools absent t").exits(2).reports("absent is not a folder");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn in_a_checkout_a_real_tool_can_be_given_filecheck_and_python_to_start() {
     let test = "RUN: reduce FileCheck %python";
@@ -181,6 +185,7 @@ fn in_a_checkout_a_real_tool_can_be_given_filecheck_and_python_to_start() {
     command.env("PATH", scratch.path().join("python")).finish().gives(&[("a.ll", "PASS")]);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn an_unbuilt_clang_tree_gets_its_names_for_the_compiler() {
     let config =
@@ -192,6 +197,7 @@ fn an_unbuilt_clang_tree_gets_its_names_for_the_compiler() {
     run(&scratch, "--tools bin clang/test").prints("PASS: Clang :: a.cl");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_lit_configuration_or_a_full_path_means_the_real_opt() {
     let scratch = folder_of(&[("lit/lit.cfg", LIT_CFG), ("lit/a.test", PRINT)]);

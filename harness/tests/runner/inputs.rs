@@ -1,9 +1,10 @@
 //! Files as people save them, and trees with something wrong in them.
 
+#[cfg(unix)]
 use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(unix)]
+use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt, fs::symlink};
 
 use super::*;
 
@@ -44,6 +45,7 @@ fn utf_16_is_refused_by_name_and_never_passes() {
     run(&scratch, ".").exits(2).reports("wavelit.toml: the file is UTF-16");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_odd_path_stays_one_word() {
     let test = "RUN: cat %s \"%s\" '%S/a.test' > %t\nRUN: FileCheck --input-file=%t %s\nCHECK-COUNT-3: {{^}}RUN: cat\n";
@@ -57,6 +59,7 @@ fn an_odd_path_stays_one_word() {
     }
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_configured_tool_in_an_odd_folder_is_one_word() {
     let config = format!(
@@ -67,6 +70,7 @@ fn a_configured_tool_in_an_odd_folder_is_one_word() {
     run(&scratch, ".").exits(0);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn so_is_the_suites_own_odd_folder_within_a_replacement() {
     let config = format!(
@@ -79,6 +83,7 @@ fn so_is_the_suites_own_odd_folder_within_a_replacement() {
     run(&scratch, ".").gives(&[("a.test", "PASS")]);
 }
 
+#[cfg(unix)]
 #[test]
 fn links_are_followed_but_not_in_circles() {
     let scratch = folder_of(&[("t/sub/a.test", "RUN: true"), ("other/b.test", "RUN: true")]);
@@ -103,6 +108,7 @@ fn links_are_followed_but_not_in_circles() {
         .prints("Too many levels of symbolic links");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_pipe_or_a_huge_file_is_refused_at_once() {
     let scratch = Scratch::new();
@@ -114,6 +120,7 @@ fn a_pipe_or_a_huge_file_is_refused_at_once() {
         .prints("Unresolved: 2");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's devices")]
 #[test]
 fn no_built_in_tool_reads_without_limit() {
     let scratch = folder_of(&[
@@ -130,6 +137,7 @@ fn no_built_in_tool_reads_without_limit() {
     scratch.wavelit(["split-file", "huge", "out"]).finish().exits(2).reports("limit of 2 GiB");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_built_in_tool_can_read_a_named_pipe() {
     let scratch = folder_of(&[
@@ -142,6 +150,7 @@ fn a_built_in_tool_can_read_a_named_pipe() {
         .omits("left behind");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_file_that_cannot_be_written_whole_gives_no_verdict() {
     let scratch = folder_of(&[
@@ -155,6 +164,7 @@ fn a_file_that_cannot_be_written_whole_gives_no_verdict() {
         .prints("not.test.tmp': File too large");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_full_disk_gives_no_verdict() {
     let scratch = folder_of(&[
@@ -192,6 +202,7 @@ fn a_folder_that_cannot_be_made_is_named() {
         .reports("cannot save the test times");
 }
 
+#[cfg(unix)]
 #[test]
 fn what_cannot_be_read_is_unresolved_and_a_read_only_tree_runs() {
     let names = ["t/good.test", "t/secret.test", "t/shut/a.test"];

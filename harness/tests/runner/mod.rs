@@ -3,19 +3,23 @@
 mod against_lit;
 mod builds;
 mod configuration;
+mod excuses;
 mod googletest;
 mod inputs;
 mod options;
+#[cfg(unix)]
 mod processes;
 mod python;
+mod python_formats;
 mod results;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Finish, Finished, Scratch, llvm_tools, program};
+use crate::support::{Finish, Finished, Scratch, llvm_tools, program, write_program};
 
 /// The least that lit accepts as a configuration.
 const LIT_CFG: &str = "\
@@ -29,17 +33,6 @@ fn folder_of(files: &[(&str, &str)]) -> Scratch {
     let scratch = Scratch::new();
     files.iter().for_each(|(name, text)| drop(scratch.write(name, text)));
     scratch
-}
-
-/// Another process writes it. A file that this one has open for writing passes to the children of
-/// other threads, and cannot be started until they have closed it.
-fn write_program(scratch: &Scratch, name: &str, body: &str) -> PathBuf {
-    let path = scratch.path().join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let mut writer = Command::new("sh");
-    writer.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(&path);
-    writer.feed(format!("#!/bin/sh\n{body}\n")).exits(0);
-    path
 }
 
 /// `wavelit run` in `scratch`, with a cache of its own. Blanks separate the arguments.

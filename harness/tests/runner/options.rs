@@ -145,6 +145,7 @@ fn arguments_can_come_from_files() {
     run(&scratch, "@list").exits(2).reports("nested more than");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn the_rest_of_lits_options_work_or_are_refused_by_name() {
     let scratch = folder_of(&[
@@ -161,6 +162,7 @@ fn the_rest_of_lits_options_work_or_are_refused_by_name() {
     }
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn one_switch_spawns_the_real_helpers() {
     let scratch = folder_of(&[
@@ -174,6 +176,7 @@ fn one_switch_spawns_the_real_helpers() {
     run(&scratch, "--path bin --real-helpers t").gives(&[("a.test", "FAIL"), ("b.test", "FAIL")]);
 }
 
+#[cfg(unix)]
 #[test]
 fn linked_as_lit_the_binary_runs_tests() {
     let scratch = three_tests();

@@ -95,6 +95,22 @@ fn a_signal_ends_the_process_group_and_still_reports() {
 }
 
 #[test]
+fn a_signal_to_bisect_lint_or_update_ends_the_tool_and_leaves_no_folder() {
+    for name in ["bisect", "lint", "update"] {
+        let test = format!("{HANG} | FileCheck %s\nCHECK-NOT: b\n");
+        let (scratch, temporary) = (folder_of(&[("a.test", &test)]), Scratch::new());
+        let mut command = scratch.wavelit([name, ".", "--filter=a.test"]);
+        command.env("TMPDIR", temporary.path());
+        let child = start(command);
+        wait_until(|| scratch.path().join("pid").exists());
+        kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+        finish(child).exits(143);
+        assert_grandchild_ends(&scratch);
+        assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0, "{name}");
+    }
+}
+
+#[test]
 fn a_run_that_is_out_of_time_fails() {
     let scratch = folder_of(&[("a.test", HANG), ("b.test", "RUN: true")]);
     hang_until(&scratch, ". --max-time").1.exits(1).prints("Skipped: 2").reports("--max-time");

@@ -3,13 +3,13 @@
 use super::*;
 
 /// A suite whose configuration ends with `more`, which the native evaluator must not take.
-fn suite(more: &str, files: &[(&str, &str)]) -> Scratch {
+pub(super) fn suite(more: &str, files: &[(&str, &str)]) -> Scratch {
     let scratch = folder_of(files);
     scratch.write("lit.cfg.py", format!("import json\n{LIT_CFG}{more}"));
     scratch
 }
 
-fn run_with(lit: &Path, scratch: &Scratch, arguments: &str) -> Finished {
+pub(super) fn run_with(lit: &Path, scratch: &Scratch, arguments: &str) -> Finished {
     with_lit(command(scratch, arguments), lit).finish()
 }
 
@@ -56,14 +56,13 @@ fn a_configuration_that_fails_gives_the_cause() {
         ("def broken(:", "SyntaxError"),
         ("lit_config.fatal('no compiler')", "lit.cfg.py: no compiler"),
         ("lit_config.error('wrong compiler')", "lit.cfg.py: wrong compiler"),
-        ("lit_config.noExecute = True", "setting lit_config.noExecute is not supported"),
-        ("lit_config.bashPath = '/opt/zsh'", "setting lit_config.bashPath is not supported"),
         ("sys.exit(3)", "sys.exit(3)"),
         ("os._exit(0)", "Python ended without an answer"),
         ("config.environment['N'] = 1", "config.environment['N'] must be a string"),
         (
-            "class Mine(lit.formats.ShTest):\n  def execute(self, *_): pass\nconfig.test_format = Mine()",
-            "Mine is written in Python, and wavelit runs only ShTest",
+            "class Mine(lit.formats.ShTest):\n  def getTestsInDirectory(*_): return 1 / 0\n\
+             config.test_format = Mine()",
+            "ZeroDivisionError",
         ),
     ] {
         run_with(&lit, &suite(more, &[("a.test", "RUN: true")]), ".")
@@ -146,4 +145,23 @@ fn retries_preambles_and_groups_come_from_python() {
         ("lone1.test", "PASS"),
         ("lone2.test", "PASS"),
     ]);
+}
+
+#[test]
+fn what_a_configuration_starts_or_sets_lasts_for_the_run() {
+    let Some(lit) = lit() else { return };
+    let more = "import atexit, pathlib, resource, threading, time
+here = pathlib.Path(__file__).parent
+def serve():
+    while not (here / 'asked').exists(): time.sleep(0.01)
+    (here / 'answered').touch()
+threading.Thread(target=serve, daemon=True).start()
+atexit.register(lambda: (here / 'answered').rename(here / 'cleaned'))
+os.umask(0o077)
+resource.setrlimit(resource.RLIMIT_NOFILE, (99, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))";
+    let test = "RUN: echo > %S/asked\nRUN: ls -l %S/asked | grep -e -rw-------\n\
+        RUN: sh -c 'ulimit -n' | grep -x 99\nRUN: sh -c 'until test -f answered; do sleep 0.01; done'";
+    let scratch = suite(more, &[("a.test", test)]);
+    run_with(&lit, &scratch, "--timeout 60 .").gives(&[("a.test", "PASS")]);
+    assert!(scratch.path().join("cleaned").exists());
 }

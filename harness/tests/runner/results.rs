@@ -48,6 +48,7 @@ fn a_failure_shows_the_run_line_the_check_line_and_the_output() {
     );
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_tool_that_fails_is_blamed_and_not_the_check_after_it() {
     let scratch = folder_of(&[
@@ -63,6 +64,7 @@ fn a_tool_that_fails_is_blamed_and_not_the_check_after_it() {
         .omits("CHECK");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_failed_tools_message_is_shown_wherever_it_went() {
     let scratch = folder_of(&[
@@ -72,6 +74,7 @@ fn a_failed_tools_message_is_shown_wherever_it_went() {
     run(&scratch, ".").prints("status 1\n    | one\n").prints("status 1\n    | two\n");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_log_keeps_a_tools_colours_and_no_other_control_sequence() {
     let scratch = folder_of(&[("a.test", r"RUN: printf '\033[1;31mred\033[2J'")]);
@@ -127,6 +130,7 @@ fn a_run_in_which_nothing_executed_says_so_even_when_quiet() {
     assert_eq!(run(&scratch, "-q .").exits(0).stderr, "");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn nothing_is_left_in_the_sources_or_the_temporary_folder() {
     let test = "RUN: echo a > %t && echo b > relative && sh -c 'mkdir -m 0 $TMPDIR/locked'";
@@ -151,6 +155,7 @@ fn nothing_is_left_in_the_sources_or_the_temporary_folder() {
     assert!(scratch.path().join("kept/0/sub/Output/a.test.tmp").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn filechecks_own_tests_pass_without_llvm_or_python() {
     let Some(folder) = corpus("upstream/llvm-22/llvm/test/FileCheck") else { return };

@@ -84,3 +84,19 @@ fn helpers_are_subcommands_too() {
         .exits(1)
         .reports("error: Killed");
 }
+
+#[test]
+fn no_shell_takes_a_limit_of_a_spawned_filecheck_for_a_failure() {
+    let scratch = Scratch::new();
+    scratch.write("checks", "CHECK: {{(((a{255}){255}){255})}}\n");
+    let check = "FileCheck %S/checks --input-file %S/checks";
+    scratch.write("bash/wavelit.toml", "shell = 'bash'\n");
+    let in_bash = check.replace("%S", "%S/..");
+    scratch.write("bash/not.test", format!("RUN: X=1; not {in_bash}\n"));
+    scratch.write("bash/or.test", format!("RUN: X=1; {in_bash} || true\nRUN: true\n"));
+    scratch.write("bash/xfail.test", format!("XFAIL: *\nRUN: X=1; {in_bash}\n"));
+    scratch.write("nested.test", format!("RUN: not sh -c '{check}'\n"));
+    scratch.write("bash/fails.test", "RUN: X=1; echo a | not FileCheck %s\nCHECK: b\n");
+    let run = scratch.wavelit(["run", "-v", "bash", "nested.test"]).finish().exits(1);
+    run.prints("Unresolved: 4").prints("PASS: tests :: fails.test");
+}

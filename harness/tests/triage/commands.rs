@@ -1,21 +1,15 @@
 //! `bisect` on tests with RUN lines: its report, its exit status, reducing, and searching tools.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::json;
 
 use super::{assert_lines, json, on_saved};
-use crate::support::{self, BINARY, Finish, Scratch};
+use crate::support::{self, BINARY, Finish, Scratch, write_program};
 
 /// Prints the test's own program, so that no compiler is needed.
 const PRINT_PROGRAM: &str = "grep -v '^ *[;#]' %s";
-
-fn write_tool(scratch: &Scratch, path: &str, script: &str) {
-    let tool = scratch.write(path, format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(tool, fs::Permissions::from_mode(0o755)).unwrap();
-}
 
 #[test]
 fn the_report_points_at_the_words_and_has_no_colour_in_a_pipe() {
@@ -57,10 +51,11 @@ fn every_run_line_is_examined_and_runs_once() {
     assert_eq!(fs::read_to_string(scratch.path().join("log")).unwrap(), "ran\n");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_tool_that_fails_is_the_cause_and_its_checks_are_not() {
     let scratch = Scratch::new();
-    write_tool(&scratch, "bin/tool", "echo 'error: out of registers'; exit 3");
+    write_program(&scratch, "bin/tool", "echo 'error: out of registers'; exit 3");
     scratch.write("a.test", "RUN: tool | FileCheck %s\nCHECK: one\nCHECK: two\n");
     let bisect = || scratch.wavelit(["bisect", "a.test", "--path", "bin"]);
     bisect().finish().exits(1).prints("tool exited with status 3").prints("out of registers");
@@ -116,7 +111,11 @@ fn git_bisect_run_finds_the_commit_and_skips_those_that_cannot_run() {
     git(&["init", "-q"]);
     scratch.write("a.test", "RUN: compiler | FileCheck %s\nCHECK: cost 1\n");
     for commit in 0..9 {
-        write_tool(&scratch, "bin/compiler", &format!("echo cost {} # {commit}", 1 + commit / 7));
+        write_program(
+            &scratch,
+            "bin/compiler",
+            &format!("echo cost {} # {commit}", 1 + commit / 7),
+        );
         if (3..=5).contains(&commit) {
             fs::remove_file(scratch.path().join("bin/compiler")).unwrap();
         }
@@ -129,6 +128,7 @@ fn git_bisect_run_finds_the_commit_and_skips_those_that_cannot_run() {
     git(&["bisect", "log"]).prints("git bisect skip");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn folders_of_tools_are_searched_for_each_directive() {
     let scratch = Scratch::new();
@@ -139,7 +139,7 @@ fn folders_of_tools_are_searched_for_each_directive() {
         let log = scratch.path().join("log");
         let script =
             format!("echo {build} >> '{}'; echo size {size}; echo cost {cost}", log.display());
-        write_tool(
+        write_program(
             &scratch,
             &format!("b{build}/{}", if build == 15 { "other" } else { "compiler" }),
             &script,
@@ -152,12 +152,13 @@ fn folders_of_tools_are_searched_for_each_directive() {
     assert!(fs::read_to_string(scratch.path().join("log")).unwrap().lines().count() <= 12);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_failure_between_two_good_versions_is_not_missed() {
     let scratch = Scratch::new();
     scratch.write("a.test", "RUN: compiler | FileCheck %s\nCHECK: cost 1\n");
     for (build, cost) in [("old", 1), ("middle", 2), ("new", 1)] {
-        write_tool(&scratch, &format!("{build}/compiler"), &format!("echo cost {cost}"));
+        write_program(&scratch, &format!("{build}/compiler"), &format!("echo cost {cost}"));
     }
     let finished = scratch
         .wavelit(["bisect", "a.test", "--tools=old", "--tools=middle", "--tools=new"])
@@ -186,6 +187,7 @@ fn reduced(name: &str, test: &str) -> String {
     fs::read_to_string(scratch.path().join(small)).unwrap()
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn reducing_keeps_one_function_wherever_its_checks_stand() {
     let run = format!("; RUN: {PRINT_PROGRAM} | FileCheck %s\n");
@@ -204,6 +206,7 @@ fn reducing_keeps_one_function_wherever_its_checks_stand() {
     assert_eq!(reduced("a.ll", &(run + &apart)), expected);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn reducing_removes_mir_documents_with_their_ir() {
     let run = format!("# RUN: {PRINT_PROGRAM} | FileCheck %s\n");

@@ -192,3 +192,62 @@ fn damaged_tests_do_not_panic() {
         "{finished:?}"
     );
 }
+
+#[test]
+fn run_lines_that_read_or_write_the_wrong_file() {
+    let test = |run: &str| findings(&format!("{RUN}; RUN: {run}\n@g = global i32 0\n"));
+    for (rule, run) in [
+        ("no-input", "opt -S -passes=verify"),
+        ("unknown-substitution", "cat %input"),
+        ("writes-outside", "opt %s -o out.bc"),
+        ("writes-outside", "echo text > %S/log"),
+        ("stale-temporary", "cat %t.log"),
+    ] {
+        assert_eq!(test(run), [(3, rule.to_owned())], "{run}");
+    }
+    for run in [
+        "opt -S < %s",
+        "opt --version",
+        "printf %d 1",
+        "mkdir %t && cd %t && opt %s -o out.bc",
+        "opt %s -o %t.bc && cat %t.bc",
+    ] {
+        assert_eq!(test(run), [], "{run}");
+    }
+}
+
+#[test]
+fn tests_that_never_run() {
+    let requires = |features: &str| findings(&format!("{RUN}; REQUIRES: {features}\n"));
+    assert_eq!(requires("system-linux, system-darwin"), [(3, "never-supported".to_owned())]);
+    assert_eq!(requires("system-linux || system-darwin"), []);
+
+    let scratch = Scratch::new();
+    scratch.write("a.ll", RUN);
+    scratch.write("b.lll", RUN);
+    scratch.write("notes.md", RUN);
+    let linted = scratch.wavelit(["lint", ".", "--format=json"]).finish();
+    assert_lines(&json(&linted)["findings"], "rule", &[(1, "never-run")]);
+    linted.prints("b.lll");
+}
+
+#[test]
+fn prefixes_and_captures_that_mean_something_else() {
+    let shadowed = "; RUN: echo | FileCheck %s --check-prefixes=A,A-NEXT\n; A: a\n; A-NEXT: b\n";
+    assert_eq!(findings(shadowed), [(3, "shadowed-suffix".to_owned())]);
+    let unbound = format!("{RUN}; CHECK-NOT: [[X:r[0-9]]]\n; CHECK: use [[X]]\n");
+    assert_eq!(findings(&unbound), [(3, "unbound-capture".to_owned())]);
+
+    let (input, rest) = ("store %a, ptr %p\nret\n", "\nCHECK-NOT: use [[V]]\nCHECK: ret\n");
+    with_output(&format!("CHECK: store [[V:%.*]]{rest}"), input, &[(1, "greedy-capture")]);
+    with_output(&format!("CHECK: store [[V:%[a-z]+]]{rest}"), input, &[]);
+}
+
+#[test]
+fn mutation_finds_a_function_that_no_check_guards() {
+    let input = "define void @f() {\n  fence\n  ret void\n}\ndefine i8 @g() {\n  ret i8 1\n}\n";
+    let checks = "CHECK-LABEL: @f(\nCHECK: fence\nCHECK-LABEL: @g(\n";
+    let linted = on_saved(&Scratch::new(), "lint", checks, input, &["--mutate", "--format=json"]);
+    assert_lines(&json(&linted)["findings"], "rule", &[(3, "notices-nothing")]);
+    with_output(checks, input, &[]);
+}

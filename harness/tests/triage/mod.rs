@@ -2,7 +2,10 @@
 
 mod causes;
 mod commands;
+mod debug;
 mod lint;
+mod lost_lines;
+mod regenerate;
 mod seeded;
 mod update;
 mod upstream;

@@ -1,7 +1,6 @@
 //! What `update` rewrites, what it keeps, and what it refuses.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::on_saved;
 use crate::support::{Finish, Scratch};
@@ -86,8 +85,11 @@ fn a_test_is_repaired_whole_or_not_at_all() {
     refuses("CHECK: cost is 1\nCHECK: vanished\n", "cost is 2\n", "check.txt:2");
 }
 
+#[cfg(unix)]
 #[test]
 fn shows_a_diff_and_writes_only_when_asked() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let scratch = Scratch::new();
     let test = |cost: u8| format!("RUN: echo cost is 2 | FileCheck %s\nCHECK: cost is {cost}\n");
     let file = scratch.write("real/a.test", test(1));
@@ -103,6 +105,7 @@ fn shows_a_diff_and_writes_only_when_asked() {
     assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn every_run_line_must_pass_with_the_edit() {
     let scratch = Scratch::new();
@@ -118,4 +121,40 @@ fn every_run_line_must_pass_with_the_edit() {
         scratch.wavelit(["update", "a.test", "--write"]).finish().exits(1).prints(reason);
         assert_eq!(fs::read_to_string(file).unwrap(), test);
     }
+}
+
+#[track_caller]
+fn follows(checks: &str, [old, new]: [&str; 2], expected: &str) {
+    let scratch = Scratch::new();
+    scratch.write("old.txt", old);
+    let run = on_saved(&scratch, "update", checks, new, &["--write", "--before", "old.txt"]);
+    let run = run.exits(i32::from(checks == expected));
+    let written = fs::read_to_string(scratch.path().join("check.txt")).unwrap();
+    assert_eq!(written, expected, "{}", run.stdout);
+}
+
+#[test]
+fn the_old_output_tells_a_changed_line_from_a_lost_one() {
+    let (checks, old) =
+        ("CHECK: store i32 1, ptr %a\n", "store i32 1, ptr %a\nstore i32 1, ptr %b\n");
+    let changed = old.replacen("i32 1", "i32 7", 1);
+    follows(checks, [old, &changed], "CHECK: store i32 7, ptr %a\n");
+    follows(checks, [old, "store i32 1, ptr %b\n"], checks);
+}
+
+#[test]
+fn the_old_output_shows_inserted_lines_and_renumbered_values() {
+    follows(
+        "; CHECK: push [[R:r.]]\n; CHECK-NEXT: pop [[R]]\n",
+        ["push r1\npop r1\n", "push r1\nnop\npop r1\n"],
+        "; CHECK: push [[R:r.]]\n; CHECK-NEXT: nop\n; CHECK-NEXT: pop [[R]]\n",
+    );
+    follows(
+        "CHECK: %2 = add i32 %1, {{[0-9]+}}\nCHECK: ret i32 %2\n",
+        [
+            "%1 = load i32, ptr %p\n%2 = add i32 %1, 5\nret i32 %2\n",
+            "%1 = freeze ptr %q\n%2 = load i32, ptr %p\n%3 = add i32 %2, 5\nret i32 %3\n",
+        ],
+        "CHECK: %3 = add i32 %2, {{[0-9]+}}\nCHECK: ret i32 %3\n",
+    );
 }

@@ -51,6 +51,7 @@ fn atomics_reduces_to_the_function_that_is_no_longer_divergent() {
     tests.wavelit(["bisect", "small.ll", "--llvm=21"]).finish().exits(0);
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn update_repairs_the_heading_and_refuses_atomics() {
     let (Some(tests), Some(original)) = (llvm_21(), llvm_21()) else { return };

@@ -13,6 +13,6 @@ define amdgpu_kernel void @uniform() {
 
 ; CHECK-LABEL: for function 'one_lane':
 ; CHECK-NEXT: Uniformity analysis not computed (no branch divergence).
-define amdgpu_kernel void @one_lane() "amdgpu-flat-work-group-size"="1,1" {
+define amdgpu_kernel void @one_lane() "amdgpu-flat-work-group-size"="1,1" "amdgpu-no-wwm" {
   ret void
 }

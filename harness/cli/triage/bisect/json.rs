@@ -3,39 +3,55 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use wavelit_filecheck::triage::{Cause, Row};
+use wavelit_triage::Verdict;
+use wavelit_triage::bisect::{Culprit, Examined};
+use wavelit_triage::causes::{Finding, Summary};
 
-use super::group::{Group, test_count};
-use super::reduce::Reduction;
-use super::{Culprit, Examined};
 use crate::run::palette::short_path;
 use crate::triage::JSON_VERSION;
-use crate::triage::trial::Verdict;
 
-pub fn report(tests: &[Examined], groups: &[Group], reduction: Option<&Reduction>) -> Value {
-    let numbered = groups.iter().enumerate();
-    let mut failures: Vec<_> = numbered
-        .flat_map(|(number, group)| {
-            group.iter().map(move |&(test, culprit)| (test, culprit, number))
+pub fn report(tests: &[Examined], summary: &Summary, reduced: Option<&Path>) -> Value {
+    let indices = summary.indices();
+    // For each group, the test of each failure whose main cause it is.
+    let (mut failures, mut members) = (Vec::new(), vec![Vec::new(); summary.groups.len()]);
+    let mut kinds = vec![None; summary.groups.len()];
+    for (index, test) in tests.iter().enumerate() {
+        for culprit in &test.culprits {
+            let Finding { changes, problem, .. } = &culprit.finding;
+            let mut groups: Vec<_> = changes.iter().map(|change| indices[&change.shape]).collect();
+            groups.sort_by_key(|&group| (!summary.groups[group].shape.is_specific(), group));
+            members[groups[0]].push(index);
+            groups.iter().for_each(|&group| _ = kinds[group].get_or_insert(problem.fault.cause));
+            failures.push(failure(test, culprit, &groups));
+        }
+    }
+    let groups = summary.groups.iter().zip(members).zip(kinds).map(|((group, members), kind)| {
+        json!({
+            "id": group.shape.id(),
+            "title": group.shape.to_string(),
+            "cause": kind.map(Cause::name),
+            "failures": members.len(),
+            "tests": members.chunk_by(PartialEq::eq).count(),
+            "common": group.is_common(),
+            "reach": { "lines": group.lines, "tests": group.tests.len(), "explains": group.explains },
         })
-        .collect();
-    failures
-        .sort_by_key(|&(test, culprit, _)| (test, &culprit.problem.file, culprit.problem.line()));
-    let failures =
-        failures.iter().map(|&(test, culprit, group)| failure(&tests[test], culprit, group));
-    let groups = groups.iter().map(|group| {
-        json!({ "cause": group[0].1.problem.fault.cause.name(), "failures": group.len(), "tests": test_count(group) })
     });
+    let files =
+        |indices: &[usize]| Value::from_iter(indices.iter().map(|&it| path(&tests[it].file)));
     json!({
         "version": JSON_VERSION,
         "failures": Value::from_iter(failures),
         "groups": Value::from_iter(groups),
         "tests": Value::from_iter(tests.iter().map(test)),
-        "reduced": reduction.map(|reduction| path(&reduction.file)),
+        "unexplained": files(&summary.unexplained),
+        "partly_explained": files(&summary.partly_explained),
+        "reduced": reduced.map(path),
     })
 }
 
 fn path(file: &Path) -> String {
-    short_path(file).to_string_lossy().into_owned()
+    crate::files::with_slashes(short_path(file))
 }
 
 fn test(test: &Examined) -> Value {
@@ -49,8 +65,9 @@ fn test(test: &Examined) -> Value {
     json!({ "file": path(&test.file), "result": result, "reason": reason })
 }
 
-fn failure(test: &Examined, Culprit { problem, onset }: &Culprit, group: usize) -> Value {
-    let fault = &problem.fault;
+fn failure(test: &Examined, Culprit { finding, onset }: &Culprit, groups: &[usize]) -> Value {
+    let (problem, fault) = (&finding.problem, &finding.problem.fault);
+    let row = |Row { side, text }: &Row| json!({ "sign": side.sign(), "line": text.number, "text": text.text });
     let output = fault.output.iter().map(|line| json!({ "line": line.number, "text": line.text }));
     let changes = fault
         .changes
@@ -71,7 +88,10 @@ fn failure(test: &Examined, Culprit { problem, onset }: &Culprit, group: usize) 
         "note": fault.note,
         "conflict": fault.conflict,
         "knock_ons": Value::from_iter(knock_ons),
-        "group": group,
+        "group": groups[0],
+        "groups": groups,
+        "diff": Value::from_iter(finding.diff().iter().map(row)),
+        "in_diff": finding.is_in_diff,
         "first_failing": onset.as_ref().map(|onset| &onset.first_failing),
         "last_passing": onset.as_ref().and_then(|onset| onset.last_passing.as_ref()),
     })

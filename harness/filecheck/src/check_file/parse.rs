@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use wavelit_base::text::is_utf16;
+
 use super::scan::{Found, Heading, Scanner};
 use super::{Cause, CheckFile, Directive, DirectiveKind, Origin, ParseError, Sources, defines};
 use crate::cursor::{Cursor, ErrorClass, Parsed, SyntaxError};
 use crate::options::Options;
 use crate::pattern::{Layout, PatternParser, PieceKind, Shape};
-use crate::source::{Source, Span, is_utf16};
+use crate::source::{Source, Span};
 use crate::variables::Values;
 
 /// Messages show an implicit pattern within the option that gave it.
@@ -40,7 +42,7 @@ pub(super) fn check_file(
     let mut parser = Parser {
         options: &options,
         sources: &sources,
-        patterns: PatternParser::new(options.ignore_case),
+        patterns: PatternParser::new(options.flavour()),
         directives: Vec::new(),
         ignored: Vec::new(),
         has_anchor: false,

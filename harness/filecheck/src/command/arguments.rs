@@ -2,12 +2,16 @@
 
 use bstr::ByteSlice;
 
+use crate::dialect::Dialect;
 use crate::options::{Options, Verbosity};
 use crate::render::{DumpFilter, DumpSettings};
 
 const DEFAULT_CONTEXT: usize = 5;
 /// A known option this many edits away is suggested for an unknown one.
 const MOST_EDITS: usize = 3;
+const LABEL_WIDTH: &str = "dump-input-label-width";
+/// Wider labels are of no use, and each line of the dump is padded to them.
+const WIDEST_LABELS: usize = 1000;
 
 /// When the input is dumped. Of several, the last in this order wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +36,7 @@ pub(super) struct Arguments {
     dump_mode: Option<DumpMode>,
     dump_filter: Option<DumpFilter>,
     dump_context: Option<usize>,
+    dump_label_width: usize,
 }
 
 enum Setter {
@@ -45,7 +50,7 @@ enum Setter {
 use Setter::{Checked, Flag, Text};
 
 const OPTIONS: &[(&str, Setter)] = &[
-    ("check-prefix", Text(|all, value| all.options.check_prefixes.push(lossy(value)))),
+    ("check-prefix", Text(add_check_prefix)),
     ("check-prefixes", Text(|all, value| all.options.check_prefixes.extend(list(value)))),
     ("comment-prefixes", Text(|all, value| all.options.comment_prefixes.extend(list(value)))),
     ("implicit-check-not", Text(|all, value| all.options.implicit_check_not.push(value.into()))),
@@ -63,6 +68,7 @@ const OPTIONS: &[(&str, Setter)] = &[
     ("dump-input", Checked(set_dump_mode)),
     ("dump-input-filter", Checked(set_dump_filter)),
     ("dump-input-context", Checked(set_dump_context)),
+    (LABEL_WIDTH, Checked(set_dump_label_width)),
     ("h", Flag(|all, on| all.help = on)),
     ("help", Flag(|all, on| all.help = on)),
     ("help-hidden", Flag(|all, on| all.help = on)),
@@ -73,19 +79,8 @@ const OPTIONS: &[(&str, Setter)] = &[
 
 impl Arguments {
     /// Fails with a message for each mistake. `program` is the command as it was typed.
-    pub fn parse(words: &[Vec<u8>], program: &str) -> Result<Self, Vec<String>> {
-        let (mut all, mut errors) = (Self::default(), Vec::new());
-        let (mut words, mut files) = (words.iter().map(Vec::as_slice), Vec::new());
-        while let Some(word) = words.next() {
-            match word {
-                b"--" => files.extend(&mut words),
-                [b'-', _, ..] => {
-                    errors
-                        .extend(all.option(word, &mut words, program).err().into_iter().flatten());
-                }
-                _ => files.push(word),
-            }
-        }
+    pub fn parse(words: &[Vec<u8>], program: &str, dialect: Dialect) -> Result<Self, Vec<String>> {
+        let (mut all, files, mut errors) = Self::read(words, program, dialect);
         if files.len() > 1 {
             errors.push(format!(
                 "Too many positional arguments specified!\n\
@@ -101,6 +96,28 @@ impl Arguments {
         if errors.is_empty() || all.help || all.version { Ok(all) } else { Err(errors) }
     }
 
+    /// The options that are valid, the other words, and a message for each mistake.
+    pub fn read<'a>(
+        words: &'a [Vec<u8>],
+        program: &str,
+        dialect: Dialect,
+    ) -> (Self, Vec<&'a [u8]>, Vec<String>) {
+        let (mut all, mut errors) = (Self::default(), Vec::new());
+        all.options.dialect = dialect;
+        let (mut words, mut files) = (words.iter().map(Vec::as_slice), Vec::new());
+        while let Some(word) = words.next() {
+            match word {
+                b"--" => files.extend(&mut words),
+                [b'-', _, ..] => {
+                    errors
+                        .extend(all.option(word, &mut words, program).err().into_iter().flatten());
+                }
+                _ => files.push(word),
+            }
+        }
+        (all, files, errors)
+    }
+
     pub fn dump_mode(&self) -> DumpMode {
         self.dump_mode.unwrap_or(DumpMode::Fail)
     }
@@ -111,7 +128,11 @@ impl Arguments {
             _ => DumpFilter::Error,
         };
         let context = self.dump_context.unwrap_or(DEFAULT_CONTEXT);
-        DumpSettings { filter: self.dump_filter.unwrap_or(usual), context }
+        DumpSettings {
+            filter: self.dump_filter.unwrap_or(usual),
+            context,
+            label_width: self.dump_label_width,
+        }
     }
 
     pub fn input_path(&self) -> &[u8] {
@@ -143,7 +164,8 @@ impl Arguments {
                 Some((name, value)) => (name, Some(value)),
                 None => (body, None),
             };
-            if let Some((name, setter)) = OPTIONS.iter().find(|known| known.0.as_bytes() == name) {
+            let mut known = known_options(self.options.dialect);
+            if let Some((name, setter)) = known.find(|known| known.0.as_bytes() == name) {
                 return self.set(setter, value, rest).map_err(|reason| misused(name, &reason));
             }
             match body {
@@ -160,7 +182,7 @@ impl Arguments {
                         return Ok(());
                     }
                 }
-                _ => return Err(unknown(word, name, value, program)),
+                _ => return Err(unknown(word, name, value, program, self.options.dialect)),
             }
         }
     }
@@ -181,15 +203,26 @@ impl Arguments {
     }
 }
 
+fn known_options(dialect: Dialect) -> impl Iterator<Item = &'static (&'static str, Setter)> {
+    OPTIONS.iter().filter(move |known| known.0 != LABEL_WIDTH || dialect.brackets_searches())
+}
+
 fn misused(name: &str, reason: &str) -> Vec<String> {
     vec![format!("for the {} option: {reason}", with_dashes(name))]
 }
 
-fn unknown(word: &[u8], name: &[u8], value: Option<&[u8]>, program: &str) -> Vec<String> {
+fn unknown(
+    word: &[u8],
+    name: &[u8],
+    value: Option<&[u8]>,
+    program: &str,
+    dialect: Dialect,
+) -> Vec<String> {
     let (word, name) = (word.as_bstr(), name.to_str_lossy());
     let mut lines =
         vec![format!("Unknown command line argument '{word}'.  Try: '{program} --help'")];
-    let distances = OPTIONS.iter().map(|known| (strsim::levenshtein(&name, known.0), known.0));
+    let distances =
+        known_options(dialect).map(|known| (strsim::levenshtein(&name, known.0), known.0));
     if let Some((edits, known)) = distances.min()
         && edits <= MOST_EDITS
         && edits < known.len()
@@ -222,6 +255,13 @@ fn boolean(value: &[u8]) -> Result<bool, String> {
     }
 }
 
+fn add_check_prefix(all: &mut Arguments, value: &[u8]) {
+    match all.options.dialect.splits_check_prefix() {
+        true => all.options.check_prefixes.extend(list(value)),
+        false => all.options.check_prefixes.push(lossy(value)),
+    }
+}
+
 fn set_dump_mode(all: &mut Arguments, value: &str) -> Result<(), String> {
     let mode = match value {
         "never" => DumpMode::Never,
@@ -251,9 +291,20 @@ fn no_such_choice(value: &str) -> String {
 }
 
 fn set_dump_context(all: &mut Arguments, value: &str) -> Result<(), String> {
-    let (radix, prefix) = crate::numeric::radix_prefix(value.as_bytes());
-    let lines = u32::from_str_radix(&value[prefix..], radix).ok().filter(|_| !value.contains('+'));
-    let lines = lines.ok_or_else(|| format!("'{value}' value invalid for uint argument!"))?;
-    all.dump_context = all.dump_context.max(Some(lines as usize));
+    all.dump_context = all.dump_context.max(Some(unsigned(value)?));
     Ok(())
+}
+
+fn set_dump_label_width(all: &mut Arguments, value: &str) -> Result<(), String> {
+    all.dump_label_width = unsigned(value)?;
+    match all.dump_label_width {
+        ..=WIDEST_LABELS => Ok(()),
+        _ => Err(format!("at most {WIDEST_LABELS} is supported")),
+    }
+}
+
+fn unsigned(value: &str) -> Result<usize, String> {
+    let (radix, prefix) = crate::numeric::radix_prefix(value.as_bytes());
+    let number = u32::from_str_radix(&value[prefix..], radix).ok().filter(|_| !value.contains('+'));
+    Ok(number.ok_or_else(|| format!("'{value}' value invalid for uint argument!"))? as usize)
 }

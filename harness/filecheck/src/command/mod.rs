@@ -3,6 +3,7 @@
 //! The standalone program and a test runner's in-process tool differ only in their [`Host`].
 
 mod arguments;
+pub(crate) mod line;
 mod words;
 
 use std::ffi::{OsStr, OsString};
@@ -13,8 +14,11 @@ use std::sync::atomic::AtomicBool;
 use arguments::{Arguments, DumpMode};
 use bstr::ByteSlice;
 
+use wavelit_base::files::describe;
+
 use crate::check_file::{CheckFile, ParseError};
 use crate::cursor::ErrorClass;
+use crate::dialect::Dialect;
 use crate::failure::{Failure, FailureKind};
 use crate::limits::Cancelled;
 use crate::render::{self, Painter};
@@ -49,6 +53,7 @@ pub struct Command<'a> {
     program: &'a OsStr,
     environment_options: Option<&'a OsStr>,
     cancel: &'a AtomicBool,
+    dialect: Dialect,
     colour: bool,
     keep_run: bool,
     keep_unparsed: bool,
@@ -95,6 +100,7 @@ impl<'a> Command<'a> {
             program: OsStr::new("FileCheck"),
             environment_options: None,
             cancel: &NEVER,
+            dialect: Dialect::default(),
             colour: false,
             keep_run: false,
             keep_unparsed: false,
@@ -114,6 +120,11 @@ impl<'a> Command<'a> {
     /// A flag that ends the command soon after it is set.
     pub fn cancel(self, cancel: &'a AtomicBool) -> Self {
         Self { cancel, ..self }
+    }
+
+    /// Whose FileCheck to behave as. The default is LLVM 22's.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
     }
 
     /// Whether to use colour if `--color` does not say. The default is not to.
@@ -160,10 +171,10 @@ struct Call<'a, 'h> {
 
 impl Call<'_, '_> {
     fn arguments(&mut self) -> Result<Arguments, Outcome> {
-        let Command { arguments, program, environment_options, .. } = self.command;
+        let Command { arguments, program, environment_options, dialect, .. } = self.command;
         let arguments = words::gather(environment_options, arguments, self.host)
             .map_err(|error| vec![error])
-            .and_then(|words| Arguments::parse(&words, &program.to_string_lossy()))
+            .and_then(|words| Arguments::parse(&words, &program.to_string_lossy(), dialect))
             .map_err(|errors| self.bad_options(&errors))?;
         self.colour = arguments.colour.unwrap_or(self.colour);
 
@@ -174,10 +185,10 @@ impl Call<'_, '_> {
         if arguments.help {
             painter.text(include_str!("help.txt"));
         } else if arguments.version {
-            let version = env!("CARGO_PKG_VERSION");
-            painter.text(format!("wavelit FileCheck {version}, compatible with LLVM 22\n"));
+            let (version, release) = (env!("CARGO_PKG_VERSION"), dialect.release());
+            painter.text(format!("wavelit FileCheck {version}, compatible with LLVM {release}\n"));
         } else {
-            render::dump_help(&mut painter);
+            render::dump_help(&mut painter, dialect);
         }
         Err(Outcome::without_run(0, Vec::new()))
     }
@@ -277,10 +288,4 @@ impl Call<'_, '_> {
     fn stderr(&mut self) -> Painter<'_> {
         Painter::new(self.host.stderr(), self.colour)
     }
-}
-
-/// The system's words for an error, without Rust's "(os error 2)".
-fn describe(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_owned()
 }

@@ -31,7 +31,7 @@ pub(super) fn gather(
             }
             Ok(text) => {
                 files += 1;
-                let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&text);
+                let text = wavelit_base::text::without_mark(&text);
                 unread.extend(split(text).into_iter().rev());
             }
             // A word such as `@main` is more often a pattern than a file.
@@ -45,7 +45,7 @@ pub(super) fn gather(
 }
 
 /// Splits at whitespace. Both kinds of quote group, and a backslash escapes even within them.
-fn split(text: &[u8]) -> Vec<Vec<u8>> {
+pub(super) fn split(text: &[u8]) -> Vec<Vec<u8>> {
     let (mut words, mut word, mut quote) = (Vec::new(), Vec::new(), None);
     let mut bytes = text.iter().copied();
     while let Some(byte) = bytes.next() {

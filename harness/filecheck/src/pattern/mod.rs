@@ -181,6 +181,11 @@ impl<'a> Pattern<'a> {
 
     /// The one regex that LLVM makes of the pattern. Substitutions with no value are left out.
     pub fn regex_text(&self, substitute: Option<(&Values, &[u8])>) -> Vec<u8> {
+        self.regex_around(substitute, b"")
+    }
+
+    /// The same, with the regex `unknown` for each substitution that has no value.
+    pub fn regex_around(&self, substitute: Option<(&Values, &[u8])>, unknown: &[u8]) -> Vec<u8> {
         let padding = if self.checks.options.strict_whitespace { "" } else { " *" };
         let mut regex = Vec::new();
         match self.shape {
@@ -194,14 +199,17 @@ impl<'a> Pattern<'a> {
             regex.extend(grouped.then_some(b'('));
             match (&piece.kind, self.fragment(piece), substitute) {
                 (PieceKind::Literal, ..) => escape(&self.source[piece.span], &mut regex),
+                (PieceKind::BackReference { group: group @ ..=9 }, ..) => {
+                    regex.extend(format!("\\{group}").bytes())
+                }
                 (PieceKind::BackReference { group }, ..) => {
-                    regex.extend([b'\\', b'0' + *group as u8])
+                    regex.extend(format!("\\g{{{group}}}").bytes())
                 }
                 (_, Some(fragment), _) => regex.extend(&fragment.text),
-                (_, None, Some((values, input))) => {
-                    let text = self.text(piece, values, input).ok().flatten();
-                    escape(&text.unwrap_or_default(), &mut regex);
-                }
+                (_, None, Some((values, input))) => match self.text(piece, values, input) {
+                    Ok(text) => escape(&text.unwrap_or_default(), &mut regex),
+                    Err(_) => regex.extend(unknown),
+                },
                 (_, None, None) => {}
             }
             regex.extend(grouped.then_some(b')'));

@@ -7,12 +7,9 @@ use rustc_hash::FxHashMap;
 use super::{FragmentId, Layout, NumericPiece, Piece, PieceKind, Shape};
 use crate::cursor::{Cursor, ErrorClass, Parsed, SyntaxError};
 use crate::numeric::{Syntax, parse_block};
-use crate::regex::{Fragment, RegexError};
+use crate::regex::{Flavour, Fragment, RegexError};
 use crate::source::is_blank;
 use crate::variables::{Names, VariableId, parse_name};
-
-/// A back-reference is one digit.
-const LAST_REFERABLE_GROUP: u32 = 9;
 
 /// Reads the patterns of one check file, which share their variables and regexes.
 #[derive(Default)]
@@ -23,7 +20,7 @@ pub(crate) struct PatternParser<'a> {
     /// If set, mistakes are collected here, and what they spoil is read as well as it can be.
     pub tolerated: Option<Vec<SyntaxError>>,
     fragment_ids: FxHashMap<Box<[u8]>, FragmentId>,
-    ignore_case: bool,
+    flavour: Flavour,
     /// The line of the current pattern, if it is in the check file.
     line: Option<usize>,
     /// How many groups the current pattern has so far.
@@ -36,8 +33,8 @@ pub(crate) struct PatternParser<'a> {
 }
 
 impl<'a> PatternParser<'a> {
-    pub fn new(ignore_case: bool) -> Self {
-        Self { ignore_case, ..Self::default() }
+    pub fn new(flavour: Flavour) -> Self {
+        Self { flavour, ..Self::default() }
     }
 
     /// Fails with `errors`, unless mistakes are tolerated.
@@ -162,11 +159,12 @@ impl<'a> PatternParser<'a> {
 
     fn string_use(&mut self, name: Cursor<'a>) -> Parsed<PieceKind> {
         let variable = self.names.use_string(name.rest());
+        let last = self.flavour.dialect.last_referable_group();
         match self.group_in_this_pattern(variable) {
             None => Ok(PieceKind::Use { variable }),
-            Some(group @ ..=LAST_REFERABLE_GROUP) => Ok(PieceKind::BackReference { group }),
+            Some(group) if group <= last => Ok(PieceKind::BackReference { group }),
             Some(_) => {
-                let message = "Can't back-reference more than 9 variables";
+                let message = format!("Can't back-reference more than {last} variables");
                 Err(ErrorClass::Plain.at(name.offset(), message))
             }
         }
@@ -204,11 +202,10 @@ impl<'a> PatternParser<'a> {
         let id = match self.fragment_ids.get(text) {
             Some(&id) => id,
             None => {
-                let fragment =
-                    Fragment::new(text, self.ignore_case).map_err(|error| match error {
-                        RegexError::Limit(limit) => limit.at(offset),
-                        _ => ErrorClass::Plain.at(offset, format!("invalid regex: {error}")),
-                    })?;
+                let fragment = Fragment::new(text, self.flavour).map_err(|error| match error {
+                    RegexError::Limit(limit) => limit.at(offset),
+                    _ => ErrorClass::Plain.at(offset, format!("invalid regex: {error}")),
+                })?;
                 let id = FragmentId(self.fragments.len() as u32);
                 self.fragments.push(fragment);
                 self.fragment_ids.insert(text.into(), id);
@@ -256,7 +253,7 @@ fn block_length(cursor: Cursor) -> Parsed<usize> {
 /// Advice for a regex that was cut short because it ends in a brace of its own.
 fn suggest_parentheses(regex: &[u8], after: &[u8]) -> Option<String> {
     let intended = [regex, b"}"].concat();
-    (after.starts_with(b"}") && Fragment::new(&intended, false).is_ok()).then(|| {
+    (after.starts_with(b"}") && Fragment::new(&intended, Flavour::default()).is_ok()).then(|| {
         format!(
             "the first `}}}}` ends a regex, so put parentheses around one that ends in `}}`: \
              `{{{{({})}}}}`",

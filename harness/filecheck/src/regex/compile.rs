@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::parse::{self, Node, RegexError};
+use super::parse::{self, Flavour, Node, RegexError};
 use super::program::{Instruction, Program};
 use super::set::ByteSet;
 use crate::limits::{Limit, MAX_REGEX_SIZE};
@@ -15,10 +15,10 @@ use crate::limits::{Limit, MAX_REGEX_SIZE};
 pub(crate) fn compile_whole(
     text: &[u8],
     groups: impl IntoIterator<Item = usize>,
-    ignore_case: bool,
+    flavour: Flavour,
     program: &mut Program,
 ) -> Result<(), RegexError> {
-    let parsed = parse::parse(text, ignore_case)?;
+    let parsed = parse::parse(text, flavour)?;
     let mut saved: Vec<_> = groups.into_iter().chain(parsed.referenced.iter().copied()).collect();
     saved.sort_unstable();
     program.clear();

@@ -16,7 +16,7 @@ mod set;
 
 pub(crate) use compile::compile_whole;
 pub(crate) use machine::{Machine, Subject};
-pub(crate) use parse::RegexError;
+pub(crate) use parse::{Flavour, RegexError};
 pub(crate) use program::{Assertion, Program, Reach};
 pub(crate) use screen::Screen;
 
@@ -34,8 +34,8 @@ pub(crate) struct Fragment {
 }
 
 impl Fragment {
-    pub fn new(text: &[u8], ignore_case: bool) -> Result<Self, RegexError> {
-        let parsed = parse::parse(text, ignore_case)?;
+    pub fn new(text: &[u8], flavour: Flavour) -> Result<Self, RegexError> {
+        let parsed = parse::parse(text, flavour)?;
         let mut code = Program::default();
         compile::compile(&parsed.root, &[], &mut code)?;
         let depends_on_context = !parsed.referenced.is_empty() || parsed.ends_in_open_brace;

@@ -3,6 +3,7 @@
 use super::bracket;
 use super::program::Assertion;
 use super::set::ByteSet;
+use crate::dialect::Dialect;
 use crate::limits::{Limit, MAX_NESTING};
 
 /// Why a regex cannot be used.
@@ -55,10 +56,18 @@ pub(super) struct Parsed {
     pub ends_in_open_brace: bool,
 }
 
-pub(super) fn parse(text: &[u8], ignore_case: bool) -> Result<Parsed, RegexError> {
+/// The options that decide what a regex means.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Flavour {
+    pub ignore_case: bool,
+    pub dialect: Dialect,
+}
+
+pub(super) fn parse(text: &[u8], flavour: Flavour) -> Result<Parsed, RegexError> {
     let mut parser = Parser {
         rest: text,
-        ignore_case,
+        ignore_case: flavour.ignore_case,
+        dialect: flavour.dialect,
         open_groups: Vec::new(),
         groups: 0,
         referenced: Vec::new(),
@@ -77,6 +86,7 @@ pub(super) fn eat(rest: &mut &[u8], prefix: &[u8]) -> bool {
 struct Parser<'a> {
     rest: &'a [u8],
     ignore_case: bool,
+    dialect: Dialect,
     open_groups: Vec<usize>,
     groups: usize,
     referenced: Vec<usize>,
@@ -142,17 +152,27 @@ impl Parser<'_> {
 
     fn escaped(&mut self) -> Result<Node, RegexError> {
         let &byte = self.rest.split_off_first().ok_or(RegexError::TrailingBackslash)?;
-        if !matches!(byte, b'1'..=b'9') {
-            return Ok(self.byte(byte));
-        }
-        let group = usize::from(byte - b'0');
-        if group > self.groups || self.open_groups.contains(&group) {
+        let group = match byte {
+            b'1'..=b'9' => usize::from(byte - b'0'),
+            b'g' if self.dialect.has_braced_references() => self.braced_number()?,
+            _ => return Ok(self.byte(byte)),
+        };
+        let last = self.groups.min(self.dialect.last_referable_group() as usize);
+        if !(1..=last).contains(&group) || self.open_groups.contains(&group) {
             return Err(RegexError::BackReference);
         }
         if !self.referenced.contains(&group) {
             self.referenced.push(group);
         }
         Ok(Node::BackReference(group))
+    }
+
+    fn braced_number(&mut self) -> Result<usize, RegexError> {
+        let inner = self.rest.strip_prefix(b"{").ok_or(RegexError::Repetition)?;
+        let (digits, after) =
+            inner.split_at(inner.iter().take_while(|b| b.is_ascii_digit()).count());
+        self.rest = after.strip_prefix(b"}").ok_or(RegexError::Repetition)?;
+        String::from_utf8_lossy(digits).parse().map_err(|_| RegexError::BackReference)
     }
 
     fn group(&mut self) -> Result<Node, RegexError> {

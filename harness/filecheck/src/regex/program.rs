@@ -80,7 +80,7 @@ pub(crate) struct Program {
     /// The instructions whose outcome depends on what was captured.
     pub(super) capture_dependent: Range<usize>,
     /// One bit for each slot that a back-reference reads.
-    referenced_slots: u32,
+    referenced_slots: u64,
     /// The slots from here on are marks that the code keeps for itself, not groups.
     pub(super) first_mark_slot: Option<usize>,
     /// The first instruction that can consume a newline.
@@ -270,7 +270,7 @@ impl Program {
 
     /// Whether the value in a slot can change how the match goes on.
     pub(super) fn steers(&self, slot: usize) -> bool {
-        slot < u32::BITS as usize && self.referenced_slots >> slot & 1 != 0
+        slot < u64::BITS as usize && self.referenced_slots >> slot & 1 != 0
             || self.first_mark_slot.is_some_and(|first| first <= slot)
     }
 

@@ -5,9 +5,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::annotation::{Annotation, Marker};
+use super::annotation::{Annotation, Marker, Place};
 use super::painter::{Painter, Style};
 use crate::check_file::{CheckFile, Directive, DirectiveId, DirectiveKind, Origin};
+use crate::dialect::Dialect;
 use crate::options::Verbosity;
 use crate::run::CheckRun;
 use crate::source::Source;
@@ -31,15 +32,19 @@ pub(crate) struct DumpSettings {
     pub filter: DumpFilter,
     /// Lines to show before and after each that the filter selects.
     pub context: usize,
+    /// The least width of the column of labels.
+    pub label_width: usize,
 }
 
 /// An annotation, placed on lines and columns.
 struct Mark {
     label: String,
     marker: Marker,
-    lead: u8,
+    /// The first character of the mark, those in between, and the last.
+    strokes: [u8; 3],
     note: Vec<u8>,
     lines: RangeInclusive<usize>,
+    /// From 1. A brace before the start of a line is in column 0.
     start_column: usize,
     /// The column after the mark on its last line.
     end_column: usize,
@@ -75,9 +80,16 @@ pub(super) fn print(
     waiting.sort_by_key(|&index| std::cmp::Reverse(marks[index].lines.start()));
     let label_widths = marks.iter().map(|mark| mark.label.len());
     let width = label_widths.fold(input.line_count().to_string().len(), usize::max) + LABEL_PADDING;
-    let highlights = checks.options.verbosity > Verbosity::Errors;
-    let mut dump =
-        Dump { painter, input, marks: &marks, waiting, current: Vec::new(), width, highlights };
+    let mut dump = Dump {
+        painter,
+        input,
+        marks: &marks,
+        waiting,
+        current: Vec::new(),
+        width: width.max(settings.label_width),
+        highlights: checks.options.verbosity > Verbosity::Errors,
+        brackets: checks.options.dialect.brackets_searches(),
+    };
 
     let input_lines = if input.text().is_empty() { 0 } else { input.line_count() };
     let last_line = marks.iter().map(|mark| *mark.lines.end()).fold(input_lines, usize::max);
@@ -94,7 +106,7 @@ pub(super) fn print(
 
 /// The lines that the filter and its context show, in order of start. Ranges may overlap.
 fn shown_lines(marks: &[Mark], settings: DumpSettings) -> Vec<RangeInclusive<usize>> {
-    let DumpSettings { filter, context } = settings;
+    let DumpSettings { filter, context, .. } = settings;
     if filter == DumpFilter::All {
         return vec![1..=usize::MAX];
     }
@@ -121,7 +133,8 @@ fn place(checks: &CheckFile, input: &Source, annotations: Vec<Annotation>) -> Ve
     for annotation in &annotations {
         counts[counted_as(annotation.directive)].0 += 1;
     }
-    let place = |Annotation { directive, marker, span, note }| {
+    let brackets = checks.options.dialect.brackets_searches();
+    let place = |Annotation { directive, marker, place, note }| {
         let (total, labelled) = &mut counts[counted_as(directive)];
         let mut label = label(checks, directive);
         if *total > 1 {
@@ -129,17 +142,30 @@ fn place(checks: &CheckFile, input: &Source, annotations: Vec<Annotation>) -> Ve
             *labelled += 1;
         }
         let position = |offset| (input.line_number(offset), input.column(offset));
+        let span = place.span();
         let (start, end) = (position(span.start), position(span.end));
-        // A note that is about no text in particular has no mark.
-        let lead = if note.is_some() && start == end { b' ' } else { marker.lead };
-        let (first, start_column) = start;
+        // The two ways differ next to a lone carriage return, at which columns start again.
         let (last, end_column) = match end {
-            (last, column) if last == first => (last, column.max(start_column + 1)),
-            (last, 1) => (last - 1, usize::MAX),
+            _ if brackets && !span.is_empty() => {
+                (input.line_number(span.end - 1), input.column(span.end - 1) + 1)
+            }
+            (last, 1) if last > start.0 => (last - 1, usize::MAX),
             end => end,
         };
+        let is_idle = !brackets && note.is_some() && start == end;
+        let place = if is_idle { Place::At(span.start) } else { place };
+        let (first, start_column) = start;
+        let (strokes, lines, columns) = match place {
+            Place::Under(_) => ([marker.lead, b'~', b'~'], first..=last, start_column..end_column),
+            Place::At(_) => (*b"   ", first..=first, start_column..start_column),
+            Place::Before(_) => (*b"{  ", first..=first, start_column - 1..start_column),
+            Place::After(_) => (*b"}  ", last..=last, end_column..end_column),
+            Place::Around(_) => (*b"{ }", first..=last, start_column - 1..end_column + 1),
+        };
+        let least_end = if lines.start() == lines.end() { columns.start + 1 } else { 0 };
+        let (start_column, end_column) = (columns.start, columns.end.max(least_end));
         let note = note.unwrap_or_else(|| marker.note.into());
-        Mark { label, marker, lead, note, lines: first..=last, start_column, end_column }
+        Mark { label, marker, strokes, note, lines, start_column, end_column }
     };
     annotations.into_iter().map(place).collect()
 }
@@ -170,9 +196,15 @@ struct Dump<'a, 'p> {
     width: usize,
     /// Whether text that no directive matched stands out.
     highlights: bool,
+    /// Whether this is the dump that puts braces around searches.
+    brackets: bool,
 }
 
 impl Dump<'_, '_> {
+    fn margin_style(&self) -> Style {
+        if self.brackets { Style::GREY } else { Style::BLACK }
+    }
+
     /// Leaves out the lines from `start` up to `end`.
     fn elide(&mut self, start: usize, end: usize) {
         let marks = self.marks;
@@ -186,7 +218,7 @@ impl Dump<'_, '_> {
             return (start..end).for_each(|line| self.line(line));
         }
         for _ in 0..ELLIPSIS_LINES {
-            self.painter.styled(Style::BLACK, format!("{:>1$}", ".", self.width));
+            self.painter.styled(self.margin_style(), format!("{:>1$}", ".", self.width));
             self.painter.text("\n");
         }
     }
@@ -201,7 +233,7 @@ impl Dump<'_, '_> {
         self.current.sort_unstable();
 
         let text = &self.input[self.input.line(number)];
-        self.painter.styled(Style::BLACK, format!("{number:>0$}: ", self.width));
+        self.painter.styled(self.margin_style(), format!("{number:>0$}: ", self.width));
         self.input_text(number, text);
         for index in 0..self.current.len() {
             self.mark(&marks[self.current[index]], number, text.len());
@@ -211,6 +243,9 @@ impl Dump<'_, '_> {
     /// Prints a line of input, with a space for its newline.
     fn input_text(&mut self, number: usize, text: &[u8]) {
         self.painter.style(Style::BOLD);
+        if self.brackets && !self.highlights {
+            self.painter.style(Style::RESET);
+        }
         if self.highlights && self.painter.has_colour() {
             self.highlighted_text(number, text);
         } else if let Some(text) = text.strip_suffix(b"\n") {
@@ -226,7 +261,7 @@ impl Dump<'_, '_> {
     fn highlighted_text(&mut self, number: usize, text: &[u8]) {
         let mut matched = vec![false; text.len()];
         let marks = self.current.iter().map(|&index| &self.marks[index]);
-        for mark in marks.filter(|mark| mark.marker == Marker::MATCH) {
+        for mark in marks.filter(|mark| mark.marker.is_match) {
             let columns = mark.columns(number);
             let covered = matched.iter_mut().take(columns.end - 1).skip(columns.start - 1);
             covered.for_each(|matched| *matched = true);
@@ -244,14 +279,19 @@ impl Dump<'_, '_> {
 
     fn mark(&mut self, mark: &Mark, line: usize, line_width: usize) {
         let (columns, is_first) = (mark.columns(line), line == *mark.lines.start());
-        let end = columns.end.min(line_width + 1).max(columns.start + 1);
+        let end = columns.end.min(line_width + 1 + usize::from(mark.strokes[2] == b'}'));
+        let [head, middle, tail] = mark.strokes;
         self.painter.style(mark.marker.style);
         self.painter.text(&mark.label);
-        self.painter.fill(b' ', self.width - mark.label.len() + ": ".len() + columns.start - 1);
-        self.painter.text([if is_first { mark.lead } else { b'~' }]);
-        self.painter.fill(b'~', end - columns.start - 1);
+        self.painter.fill(b' ', self.width - mark.label.len() + ":".len() + columns.start);
+        self.painter.text([if is_first { head } else { middle }]);
+        if let Some(between) = end.checked_sub(columns.start + 2) {
+            self.painter.fill(middle, between);
+            self.painter.text([tail]);
+        }
         if is_first && !mark.note.is_empty() {
-            self.painter.fill(b' ', (line_width + 1).saturating_sub(end) + 1);
+            let margin = line_width + 1 + usize::from(self.brackets);
+            self.painter.fill(b' ', margin.saturating_sub(end.max(columns.start + 1)) + 1);
             self.painter.text(&mark.note);
         }
         self.painter.text("\n");
@@ -260,8 +300,12 @@ impl Dump<'_, '_> {
 }
 
 /// The text of `--dump-input=help`.
-pub(crate) fn dump_help(painter: &mut Painter) {
+pub(crate) fn dump_help(painter: &mut Painter, dialect: Dialect) {
     painter.text(include_str!("dump_help.txt"));
+    painter.text(match dialect.brackets_searches() {
+        true => "  - { }    enclose a range that was searched without a match, or with an error\n",
+        false => "  - X~~    is a range that was searched without a match\n",
+    });
     let colours = [
         (Style::GREEN, "success"),
         (Style::RED, "error"),

@@ -1,15 +1,18 @@
 //! Describes each step of a run: as printed messages, as annotations for the dump, or both.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
-use super::annotation::{Annotation, Marker};
+use super::annotation::{Annotation, Marker, Place};
 use super::fuzzy::nearest;
 use super::painter::{Painter, Severity};
 use crate::check_file::DirectiveKind;
+use crate::dialect::Dialect;
 use crate::matcher::line_break_ends;
 use crate::numeric::ValueError;
 use crate::options::Verbosity;
-use crate::pattern::{Pattern, Piece};
+use crate::pattern::{Pattern, Piece, PieceKind};
 use crate::report::{Step, StepResult};
 use crate::run::CheckRun;
 use crate::source::Span;
@@ -20,7 +23,8 @@ pub(super) fn print(painter: &mut Painter, run: &CheckRun, annotate: bool) -> Ve
     let mut annotations = Vec::new();
     run.report.replay(&run.checks, |step, values| {
         let annotations = annotate.then_some(&mut annotations);
-        Describer { painter, run, step, values, annotations }.describe();
+        Describer { painter, run, dialect: run.checks.options.dialect, step, values, annotations }
+            .describe();
     });
     annotations
 }
@@ -80,9 +84,12 @@ fn first_skipped_line(run: &CheckRun, step: &Step, found: Span) -> Option<usize>
     line_break_ends(&run.input[gap]).next().map(|end| gap.start + end)
 }
 
+type Note = (Place, Vec<u8>);
+
 struct Describer<'a, 'p> {
     painter: &'a mut Painter<'p>,
     run: &'a CheckRun,
+    dialect: Dialect,
     step: &'a Step,
     values: &'a Values,
     annotations: Option<&'a mut Vec<Annotation>>,
@@ -100,21 +107,39 @@ impl Describer<'_, '_> {
             result if result.is_failure() => Verbosity::Errors,
             _ => Verbosity::Everything,
         };
+        if verbosity < needed {
+            return;
+        }
+        let closing = self.open_search();
         match self.step.result {
-            _ if verbosity < needed => {}
             StepResult::WrongLine(found) => self.wrong_line(found),
             StepResult::Overlapped { found, earlier } => {
                 self.found(self.step, found);
                 if self.annotations.is_none() {
                     self.note(earlier, "match discarded, overlaps earlier DAG match here");
                 }
-                self.relabel();
             }
             StepResult::Matched(found) | StepResult::Forbidden(found) => {
                 self.found(self.step, found)
             }
             _ => self.not_found(),
         }
+        self.add_notes(closing);
+    }
+
+    /// Marks the start of the searched range, if that is drawn. Returns what is to mark its end.
+    fn open_search(&mut self) -> Option<Note> {
+        let Step { searched, result, .. } = *self.step;
+        if !self.dialect.brackets_searches() || result.found().is_some() && !result.is_failure() {
+            return None;
+        }
+        let line = |offset| self.run.input.line_number(offset);
+        if searched.is_empty() || line(searched.start) == line(searched.end - 1) {
+            self.add_notes([(Place::Around(searched), "search range (exclusive bounds)".into())]);
+            return None;
+        }
+        self.add_notes([(Place::Before(searched), "search range start (exclusive)".into())]);
+        Some((Place::After(searched), "search range end (exclusive)".into()))
     }
 
     /// `step` is this one, as it stood before the match's line was judged.
@@ -124,16 +149,18 @@ impl Describer<'_, '_> {
         if step.result.is_failure() || self.annotations.is_none() {
             self.headline(step);
             self.note(found, "found here");
-            notes.iter().for_each(|(span, note)| self.note(*span, note));
+            notes.iter().for_each(|(place, note)| self.note(place.span(), note));
         }
-        self.annotate(Marker::of(step.result), found, notes);
+        self.add_result(Place::Under(found));
+        self.add_notes(notes);
     }
 
     fn not_found(&mut self) {
         let (step, input) = (self.step, &self.run.input);
         let (pattern, start) = (self.run.checks.pattern(step.directive), step.searched.start);
         let errors = substitution_errors(pattern, self.values, input.text());
-        let substitutions = self.substitutions(start);
+        let mut notes = self.substitutions(start);
+        notes.extend(self.missed_captures(start));
         if step.result == StepResult::BadSubstitution {
             for (offset, error) in &errors {
                 self.painter.message(pattern.source, Span::at(*offset), Severity::Error, error);
@@ -144,26 +171,30 @@ impl Describer<'_, '_> {
                 self.headline(step);
                 self.note(Span::at(start), "scanning from here");
             }
-            substitutions.iter().for_each(|(span, note)| self.note(*span, note));
+            notes.iter().for_each(|(place, note)| self.note(place.span(), note));
         }
-        let errors = errors.into_iter().map(|(_, error)| (Span::at(start), error.into_bytes()));
-        self.annotate(Marker::of(step.result), step.searched, errors.chain(substitutions));
+        if !self.dialect.brackets_searches() {
+            self.add_result(Place::Under(step.searched));
+        } else if step.result.is_failure() {
+            self.add_result(Place::At(start));
+        }
+        self.add_notes(errors.into_iter().map(|(_, error)| (Place::At(start), error.into_bytes())));
+        self.add_notes(notes);
 
         if self.run.checks[step.directive].kind != DirectiveKind::Not
             && let Some(offset @ 1..) = nearest(&pattern.example(), &input[step.searched])
         {
             self.note(Span::at(start + offset), "possible intended match here");
-            self.annotate(Marker::GUESS, Span::at(start + offset), []);
+            self.add(Marker::GUESS, Place::Under(Span::at(start + offset)), None);
         }
     }
 
     fn wrong_line(&mut self, found: Span) {
         let step = self.step;
         if self.run.checks.options.verbosity == Verbosity::Errors {
-            self.annotate(Marker::of(step.result), found, []);
+            self.add_result(Place::Under(found));
         } else {
             self.found(&Step { result: StepResult::Matched(found), ..step.clone() }, found);
-            self.relabel();
         }
         self.headline(step);
         self.note(Span::at(found.start), "'next' match was here");
@@ -176,7 +207,7 @@ impl Describer<'_, '_> {
     }
 
     /// A note at `offset` for each variable or expression that has a value.
-    fn substitutions(&self, offset: usize) -> Vec<(Span, Vec<u8>)> {
+    fn substitutions(&self, offset: usize) -> Vec<Note> {
         let pattern = self.run.checks.pattern(self.step.directive);
         let describe = |piece: &Piece| {
             let name = escaped(&pattern.source[piece.substitution()?]);
@@ -185,13 +216,13 @@ impl Describer<'_, '_> {
                 true => format!("\"{}\"", value.as_bstr()),
                 false => format!("\"{}\" (escaped value)", escaped(&value)),
             };
-            Some((Span::at(offset), format!("with \"{name}\" equal to {value}").into_bytes()))
+            Some((Place::At(offset), format!("with \"{name}\" equal to {value}").into_bytes()))
         };
         pattern.pieces.iter().filter_map(describe).collect()
     }
 
     /// A note for each variable that the step defined, in order of position.
-    fn captures(&self) -> Vec<(Span, Vec<u8>)> {
+    fn captures(&self) -> Vec<Note> {
         let mut bindings: Vec<_> = self.run.report.bindings_of(self.step).iter().rev().collect();
         let name = |index: usize| &self.run.checks.variables[index].name;
         // Of two definitions of one variable, the later counts.
@@ -199,7 +230,25 @@ impl Describer<'_, '_> {
         bindings.dedup_by_key(|each| each.variable);
         bindings.sort_by_key(|each| each.span.start);
         let note = |index| format!("captured var \"{}\"", name(index)).into_bytes();
-        bindings.into_iter().map(|each| (each.span, note(each.variable.index()))).collect()
+        bindings
+            .into_iter()
+            .map(|each| (Place::Under(each.span), note(each.variable.index())))
+            .collect()
+    }
+
+    /// A note at `offset` that names the string variables that the pattern defines, then the others.
+    fn missed_captures(&self, offset: usize) -> Option<Note> {
+        let checks = &self.run.checks;
+        let defined = |piece: &Piece| {
+            let name = &checks.variables[piece.definition()?.0.index()].name;
+            Some((matches!(piece.kind, PieceKind::Numeric(_)), name))
+        };
+        let pieces = checks.pattern(self.step.directive).pieces.iter();
+        let defined: BTreeSet<_> = pieces.filter_map(defined).collect();
+        let names: Vec<_> = defined.iter().map(|(_, name)| format!("\"{name}\"")).collect();
+        let note = format!("pattern attempts to capture variables: {}", names.join(", "));
+        (self.dialect.names_missed_captures() && !names.is_empty())
+            .then(|| (Place::At(offset), note.into_bytes()))
     }
 
     fn headline(&mut self, step: &Step) {
@@ -213,26 +262,18 @@ impl Describer<'_, '_> {
         self.painter.message(&self.run.input, span, Severity::Note, note);
     }
 
-    fn annotate(
-        &mut self,
-        marker: Marker,
-        span: Span,
-        notes: impl IntoIterator<Item = (Span, Vec<u8>)>,
-    ) {
-        let Some(annotations) = &mut self.annotations else { return };
-        let annotation =
-            |span, note| Annotation { directive: self.step.directive, marker, span, note };
-        annotations.push(annotation(span, None));
-        annotations.extend(notes.into_iter().map(|(span, note)| annotation(span, Some(note))));
+    fn add_result(&mut self, place: Place) {
+        self.add(Marker::of(self.step.result, self.dialect), place, None);
     }
 
-    /// Gives the directive's latest annotations the marker for what became of the match.
-    fn relabel(&mut self) {
-        let latest = self.annotations.iter_mut().flat_map(|all| all.iter_mut().rev());
-        for annotation in latest.take_while(|each| {
-            each.directive == self.step.directive && each.marker == Marker::MATCH
-        }) {
-            annotation.marker = Marker::of(self.step.result);
+    fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
+        let marker = Marker::of_notes(self.step.result, self.dialect);
+        notes.into_iter().for_each(|(place, note)| self.add(marker, place, Some(note)));
+    }
+
+    fn add(&mut self, marker: Marker, place: Place, note: Option<Vec<u8>>) {
+        if let Some(annotations) = &mut self.annotations {
+            annotations.push(Annotation { directive: self.step.directive, marker, place, note });
         }
     }
 }

@@ -17,6 +17,7 @@ impl Style {
     pub const RESET: Self = Self("\x1b[0m");
     pub const BOLD: Self = Self("\x1b[1m");
     pub const BLACK: Self = Self("\x1b[0;1;30m");
+    pub const GREY: Self = Self("\x1b[0;1;90m");
     pub const RED: Self = Self("\x1b[0;1;31m");
     pub const GREEN: Self = Self("\x1b[0;1;32m");
     pub const BLUE: Self = Self("\x1b[0;1;34m");

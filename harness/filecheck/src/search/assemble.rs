@@ -99,7 +99,7 @@ fn compile_as_one_regex(
 ) -> Result<bool, Limit> {
     let regex = pattern.regex_text(Some((values, input)));
     let groups = pattern.pieces.iter().filter_map(|piece| Some(piece.definition()?.1));
-    match compile_whole(&regex, groups, pattern.checks.options.ignore_case, program) {
+    match compile_whole(&regex, groups, pattern.checks.options.flavour(), program) {
         Err(RegexError::Limit(limit)) => Err(limit),
         compiled => Ok(compiled.is_ok()),
     }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod literal;
+mod loose;
 
 use std::borrow::Cow;
 use std::sync::Arc;

@@ -1,10 +1,10 @@
 //! A wrong directive as plain data. Bytes that are not UTF-8 are replaced.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::Edit;
 use super::near::line_text;
 use crate::source::{Source, Span};
 use crate::{Failure, FailureKind};
@@ -25,11 +25,57 @@ pub struct Fault {
     pub note: Option<String>,
     /// What was expected and what is there, which is the same wherever one change shows.
     pub changes: Vec<(String, String)>,
+    /// The first line of `output` as the directive would have it, if it nearly matches.
+    pub expected: Option<Expected>,
+    /// The lines that stand where a `-NEXT` or `-EMPTY` is due.
+    pub gained: Vec<Excerpt>,
+    /// The block that it is in, if that has many faults.
+    pub block: Option<Arc<Block>>,
     /// The lines of the smallest set of directives that fails this way, if it takes several.
     pub conflict: Vec<usize>,
     pub knock_ons: Vec<KnockOn>,
-    /// The edits that make it match, or the reason that there are none.
-    pub repair: Result<Vec<Edit>, &'static str>,
+}
+
+/// A line of output, with a directive's own words wherever the two differ.
+#[derive(Clone, Debug, Default)]
+pub struct Expected {
+    pub text: String,
+    /// For each byte of `text` and for its end, the offset in [`Fault::directive`] that it is for.
+    pub origins: Vec<usize>,
+}
+
+/// The directives from one label to the next, as a diff against the output.
+#[derive(Debug)]
+pub struct Block {
+    /// The label's pattern.
+    pub label: Option<String>,
+    pub rows: Vec<Row>,
+}
+
+/// A line of a diff. A directive is given by its pattern and its line in the check file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub side: Side,
+    pub text: Excerpt,
+}
+
+/// Who has a line of a diff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Both,
+    Checks,
+    Output,
+}
+
+impl Side {
+    /// What a diff puts before such a line.
+    pub fn sign(self) -> char {
+        match self {
+            Self::Both => ' ',
+            Self::Checks => '-',
+            Self::Output => '+',
+        }
+    }
 }
 
 /// A directive that fails, or cannot be tried, only because of a [`Fault`].
@@ -48,6 +94,10 @@ pub enum Cause {
     /// A `-SAME` matches on a later line, or a `-NEXT` on the same one.
     WrongLine,
     OutOfOrder,
+    /// A label's first match is not the one that the directives around it fit.
+    EarlyLabel,
+    /// So much of a block has changed that its faults are told as one.
+    Rewritten,
     Consumed,
     Forbidden,
     BoundElsewhere,
@@ -78,6 +128,8 @@ impl Cause {
             Self::ExtraLine => ("extra-line", "extra line"),
             Self::WrongLine => ("wrong-line", "on the wrong line"),
             Self::OutOfOrder => ("out-of-order", "out of order"),
+            Self::EarlyLabel => ("out-of-order", "label matches too early"),
+            Self::Rewritten => ("function-rewritten", "function rewritten"),
             Self::Consumed => ("consumed-by-earlier-match", "consumed by an earlier match"),
             Self::Forbidden => ("forbidden-text-present", "forbidden text present"),
             Self::BoundElsewhere => ("variable-bound-elsewhere", "variable bound elsewhere"),
@@ -140,7 +192,7 @@ impl Excerpt {
 }
 
 impl Fault {
-    /// A fault that no edit of a pattern repairs.
+    /// A fault with nothing more to show than its directive.
     pub fn new(line: Option<usize>, cause: Cause, directive: Excerpt) -> Self {
         Self {
             line,
@@ -150,9 +202,11 @@ impl Fault {
             output: Vec::new(),
             note: None,
             changes: Vec::new(),
+            expected: None,
+            gained: Vec::new(),
+            block: None,
             conflict: Vec::new(),
             knock_ons: Vec::new(),
-            repair: Err(super::repair::obstacle(cause)),
         }
     }
 }

@@ -11,16 +11,18 @@ pub mod lint;
 mod malformed;
 mod minimize;
 mod near;
-mod repair;
+mod pairing;
+pub mod repair;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use crate::command::line::CommandLine;
 pub use diagnose::diagnose;
-pub use fault::{Cause, Excerpt, Fault, KnockOn};
+pub use fault::{Block, Cause, Excerpt, Expected, Fault, KnockOn, Row, Side};
 pub use malformed::{diagnose_malformed, diagnose_outcome};
 pub use minimize::minimize;
-pub use repair::{Edit, apply};
+pub use pairing::{first_hole, pair_patterns};
 
 use crate::{CheckFile, CheckRun, Report, matcher};
 
@@ -37,6 +39,11 @@ pub fn recheck(run: &CheckRun, text: Vec<u8>) -> Option<CheckRun> {
 /// The check file of a run, byte for byte as it was read.
 pub fn check_text(run: &CheckRun) -> &[u8] {
     run.checks.source().original_text()
+}
+
+/// The input of a run, likewise.
+pub fn input_text(run: &CheckRun) -> &[u8] {
+    run.input.original_text()
 }
 
 fn match_only(checks: &CheckFile, directives: &[crate::DirectiveId], run: &CheckRun) -> Report {

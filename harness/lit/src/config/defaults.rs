@@ -3,6 +3,7 @@
 use std::env::{self, consts};
 use std::path::{Path, PathBuf};
 
+use wavelit_process::system::{PATH_SEPARATOR, PYTHON, executable};
 use wavelit_shell::protect;
 
 use super::probe::Toolchain;
@@ -19,6 +20,10 @@ const PASSED_VARIABLES: &str = "ADB ADB_SERVER_SOCKET ANDROID_SERIAL ASAN_OPTION
     LSAN_SYMBOLIZER_PATH MSAN_OPTIONS MSAN_SYMBOLIZER_PATH QEMU_CPU QEMU_LD_PREFIX RTSAN_OPTIONS \
     SANITIZER_IGNORE_CVE_2016_2143 SOURCE_DATE_EPOCH SSH_AUTH_SOCK SYSTEMROOT TEMP TEMPDIR TERM \
     TMP TMPDIR TSAN_OPTIONS TSAN_SYMBOLIZER_PATH UBSAN_OPTIONS UBSAN_SYMBOLIZER_PATH";
+
+/// Those that lit and LLVM's configuration add on Windows.
+const WINDOWS_VARIABLES: &str = "COMSPEC INCLUDE LIB PATHEXT SYSTEMDRIVE USERPROFILE VCINSTALLDIR \
+    VCToolsinstallDir VSINSTALLDIR WindowsSDKLibVersion WindowsSdkDir";
 
 const SUFFIXES: [&str; 8] = [".ll", ".c", ".test", ".txt", ".s", ".mir", ".yaml", ".spv"];
 
@@ -43,10 +48,15 @@ const PERCENT_TOOLS: [&str; 5] =
 
 /// What lit's `config` holds before any file is loaded.
 pub(super) fn lit(options: &Options) -> Attributes {
-    let passed =
-        PASSED_VARIABLES.split(' ').filter_map(|name| Some((name, options.variable(name)?)));
+    let names =
+        PASSED_VARIABLES.split(' ').chain(options.passed_variables.iter().map(|name| &**name));
+    let names = names.chain(WINDOWS_VARIABLES.split(' ').filter(|_| cfg!(windows)));
+    let passed = names.filter_map(|name| Some((name, options.variable(name)?)));
     let path = options.variable("PATH").unwrap_or_default();
     let environment = passed.chain([("PATH", path), ("LLVM_DISABLE_CRASH_REPORT", "1")]);
+    // Otherwise Windows takes a program with "patch" or "update" in its name for an installer.
+    let environment =
+        environment.chain(cfg!(windows).then_some(("__COMPAT_LAYER", "RunAsInvoker")));
     let empty = |shape| Value::collect::<Value>(shape, []);
     let attributes = value::attributes([
         ("name", "<unnamed>".into()),
@@ -115,7 +125,8 @@ fn use_real_tools(attributes: &Attributes, options: &Options, folder: &Path) {
     substitutions.extend([Value::pair("%llc_dwarf", "llc")]);
     substitutions.extend(PERCENT_TOOLS.map(|tool| Value::pair(format!(r"%{tool}\b"), tool)));
     // As under LLVM's configuration, `-Dllc="llc -verify-machineinstrs"` replaces a tool.
-    let replaced = options.params.iter().filter(|(name, _)| folder.join(name).is_file());
+    let replaced =
+        options.params.iter().filter(|(name, _)| executable(&folder.join(name)).is_some());
     substitutions
         .extend(replaced.map(|(name, command)| Value::pair(tool_pattern(name), &**command)));
 }
@@ -136,10 +147,11 @@ fn checkout_substitutions(toolchain: &Toolchain, folder: &Path, root: &Path) -> 
         Value::pair("%exeext", consts::EXE_SUFFIX),
         Value::pair("%llvm_src_root", source_root),
         Value::pair("%ir2vec_test_vocab_dir", &*root.join("Analysis/IR2Vec/Inputs")),
-        Value::pair("%llvm-original-di-preservation", format!("python3 {}", protect(&script))),
+        Value::pair("%llvm-original-di-preservation", format!("{PYTHON} {}", protect(&script))),
     ];
     // llvm-reduce takes FileCheck as an argument, and does not look for it on PATH.
-    let places = [folder.join("FileCheck"), helper_folder(folder).join("FileCheck")];
+    let name = format!("FileCheck{}", consts::EXE_SUFFIX);
+    let places = [folder.join(&name), helper_folder(folder).join(&name)];
     let found = places.iter().find(|file| file.is_file());
     substitutions.extend(found.map(|file| Value::pair(tool_pattern("FileCheck"), file.as_path())));
     substitutions
@@ -148,11 +160,10 @@ fn checkout_substitutions(toolchain: &Toolchain, folder: &Path, root: &Path) -> 
 /// Python's full path if there are real tools, since some of those take it as an argument.
 fn python(options: &Options, toolchain: &Toolchain) -> Value {
     let path = toolchain.folder.as_ref().and(options.variable("PATH"));
-    let mut places =
-        path.into_iter().flat_map(env::split_paths).map(|folder| folder.join("python3"));
-    places
-        .find(|file| file.is_absolute() && file.is_file())
-        .map_or("python3".into(), |file| (*file).into())
+    let folders = path.into_iter().flat_map(env::split_paths).filter(|it| it.is_absolute());
+    let mut places = folders.map(|it| it.join(PYTHON).with_extension(consts::EXE_EXTENSION));
+    let found = places.find(|file| file.is_file());
+    found.map_or(PYTHON.into(), |file| (*file).into())
 }
 
 /// The pattern by which lit's `ToolSubst` finds a tool's name in a command.
@@ -171,7 +182,7 @@ pub(super) fn prepend_to_path(attributes: &Attributes, folder: &Path) {
     let Some(Value::Dict(environment)) = attributes.get("environment") else { return };
     let mut environment = environment.borrow_mut();
     let rest = environment.get("PATH").and_then(Value::as_str).unwrap_or_default();
-    let separator = if rest.is_empty() { "" } else { ":" };
+    let separator = if rest.is_empty() { "" } else { PATH_SEPARATOR };
     let path = format!("{}{separator}{rest}", folder.display());
     environment.insert("PATH".to_owned(), path.into());
 }

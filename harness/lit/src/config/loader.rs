@@ -7,14 +7,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use serde_json::json;
+use wavelit_process::system::canonicalize;
+
 use super::build::Sites;
 use super::probe::{self, Toolchain};
-use super::python::{Base, Python};
-use super::resolve::{self, RELEASE, Resolver};
+use super::resolve::{self, Origin, RELEASE, Resolver};
 use super::toml::{self, Settings};
 use super::value::{self, Attributes, Value};
-use super::{Config, Format, Severity, defaults, subset, tree};
-use crate::{DiscoveryError, Options, text};
+use super::{Config, Fault, Format, Severity, defaults, package, read, release, subset, tree};
+use crate::python::{self, Host};
+use crate::{DiscoveryError, Options};
 
 /// The name of a suite that nothing names. It is fixed, so that a checkout can move.
 const PLAIN_SUITE_NAME: &str = "tests";
@@ -23,7 +26,7 @@ const PLAIN_SUITE_NAME: &str = "tests";
 #[derive(Debug, Default)]
 pub(crate) struct Files {
     site: Option<PathBuf>,
-    suite: Option<PathBuf>,
+    pub(crate) suite: Option<PathBuf>,
     local: Option<PathBuf>,
     toml: Option<Rc<Settings>>,
 }
@@ -36,7 +39,7 @@ impl Files {
 
     /// Whether a `wavelit.toml` here gives a suite its name.
     pub(crate) fn name_suite(&self) -> bool {
-        self.toml.as_ref().is_some_and(|toml| toml.name.is_some())
+        self.toml.as_ref().is_some_and(|toml| toml.names_suite())
     }
 
     pub(crate) fn has_toml(&self) -> bool {
@@ -54,9 +57,8 @@ pub(crate) struct Layer {
     pub(crate) config: Arc<Config>,
     attributes: Attributes,
     /// Its number in the Python process, which may hold more than the attributes can.
-    python: Option<usize>,
-    /// Whether it builds on LLVM's defaults instead of on a lit configuration.
-    pub(crate) is_preset: bool,
+    pub(crate) python: Option<usize>,
+    origin: Origin,
 }
 
 /// A suite's configuration.
@@ -69,18 +71,20 @@ pub(crate) struct Root {
 
 pub(crate) struct Loader<'a> {
     options: &'a Options,
-    report: &'a mut dyn FnMut(Severity, &str),
-    python: Python<'a>,
+    pub(crate) report: &'a mut python::Report<'a>,
+    pub(crate) python: Arc<Host>,
     resolver: Resolver,
     toolchains: FxHashMap<Option<PathBuf>, Rc<Toolchain>>,
+    /// By folder of tools.
+    releases: FxHashMap<PathBuf, Option<u32>>,
     /// Those of the build tree, once they are needed.
     sites: Option<Sites>,
 }
 
 impl<'a> Loader<'a> {
-    pub(crate) fn new(options: &'a Options, report: &'a mut dyn FnMut(Severity, &str)) -> Self {
-        let (python, resolver) = (Python::new(options), Resolver::default());
-        Self { options, report, python, resolver, toolchains: FxHashMap::default(), sites: None }
+    pub(crate) fn new(options: &'a Options, report: &'a mut python::Report<'a>) -> Self {
+        let (python, resolver, toolchains, releases, sites) = Default::default();
+        Self { options, report, python, resolver, toolchains, releases, sites }
     }
 
     pub(crate) fn report(&mut self, severity: Severity, message: String) {
@@ -118,8 +122,8 @@ impl<'a> Loader<'a> {
             [] => Ok(None),
             [site] => Ok(Some(site.to_owned())),
             ref sites => {
-                let reason = format!("it is built more than once; name one of {sites:?} instead");
-                Err(DiscoveryError::new(file, reason))
+                let sites = sites.iter().map(|&site| site.to_owned()).collect();
+                Err(DiscoveryError::new(file, Fault::BuiltTwice(sites)))
             }
         }
     }
@@ -135,14 +139,20 @@ impl<'a> Loader<'a> {
         let Some(file) = files.site.as_ref().or(files.suite.as_ref()) else {
             return self.preset_root(folder, files, above, "");
         };
-        let source = text::read_config(file).map_err(|error| DiscoveryError::new(file, error))?;
+        let source = read(file).map_err(|error| DiscoveryError::new(file, error))?;
         let is_unbuilt = files.site.is_none();
         if is_unbuilt && tree::needs_site_config(&source) {
             return self.preset_root(folder, files, above, &source);
         }
-        let base = self.layer(defaults::lit(self.options), None, false, file)?;
+        let origin =
+            Origin { lit: package::version(file, &source, self.options), ..Origin::default() };
+        let base = self.layer(defaults::lit(self.options), None, origin, file)?;
         match self.evaluate(&base, file, true) {
-            Ok(layer) => Ok(self.finish_root(folder, layer)),
+            Ok(Layer { attributes, python, origin, .. }) => {
+                let release = self.named_release(folder, &attributes);
+                let layer = self.layer(attributes, python, Origin { release, ..origin }, file)?;
+                Ok(self.finish_root(folder, layer))
+            }
             Err(_) if is_unbuilt && tree::has_site_template(file) => {
                 let note = "cannot be loaded without a build tree, so LLVM's defaults apply";
                 self.report(Severity::Note, format!("{} {note}", file.display()));
@@ -163,33 +173,52 @@ impl<'a> Loader<'a> {
         let outer: Vec<_> = above.iter().filter_map(|files| files.toml.as_deref()).collect();
         let all = || outer.iter().copied().chain(files.toml.as_deref());
         // Whoever puts LLVM on the tests' path means its tools to be tested, not ours.
-        let mut path = self.options.path.iter().chain(all().flat_map(|toml| &toml.path));
+        let mut path = self.options.path.iter().chain(all().flat_map(|toml| toml.path()));
         let tools = (self.options.tools.as_ref())
-            .or_else(|| all().rev().find_map(|toml| toml.tools.as_ref()))
+            .or_else(|| all().rev().find_map(|toml| toml.tools()))
             .or_else(|| path.find(|folder| probe::holds_real_tools(folder)))
             .cloned();
         if let (Some(build), None, Some(file)) = (&self.options.build, &tools, &files.suite) {
-            let reason = "has no site configuration for it; --tools DIR needs none";
-            return Err(DiscoveryError::new(
-                file,
-                format!("the build {} {reason}", build.display()),
-            ));
+            return Err(DiscoveryError::new(file, Fault::NotBuilt(build.clone())));
         }
         let toolchain = self.toolchain(tools)?;
         let mut attributes = defaults::llvm(self.options, &toolchain, folder);
         let name = if tree::is_llvm_test_folder(folder) { "LLVM" } else { PLAIN_SUITE_NAME };
         attributes.insert("name".into(), name.into());
-        if let Some(release) = tree::release(folder) {
-            attributes.insert(RELEASE.into(), Value::Int(release.into()));
-        }
+        let lit = release::of_checkout(folder);
+        let release = lit.or_else(|| self.release_of_tools(toolchain.folder.as_ref()?));
+        let origin = Origin { is_preset: true, lit, release };
         for statement in tree::naming_statements(source) {
             // One that is more than a literal leaves the default in place.
-            let _ = subset::evaluate(statement, folder, &mut attributes, self.options);
+            let _ = subset::evaluate(
+                statement,
+                folder,
+                &mut attributes,
+                self.options,
+                origin.version(),
+            );
         }
         outer.iter().for_each(|toml| toml.apply(&mut attributes));
         all().for_each(|toml| toml.apply_to_suite(&mut attributes));
-        let layer = self.layer(attributes, None, true, folder)?;
+        let layer = self.layer(attributes, None, origin, folder)?;
         Ok(self.finish_root(folder, layer))
+    }
+
+    /// The release of the suite that a lit configuration in `folder` has given these attributes.
+    fn named_release(&mut self, folder: &Path, attributes: &Attributes) -> Option<u32> {
+        let path = |name: &str| {
+            let text = attributes.get(name)?.as_str().filter(|text| !text.is_empty())?;
+            Some(self.options.cwd.join(text))
+        };
+        let (sources, tools) = (path("test_source_root"), path("llvm_tools_dir"));
+        release::of_checkout(sources.as_deref().unwrap_or(folder))
+            .or_else(|| self.release_of_tools(self.options.tools.as_ref().or(tools.as_ref())?))
+            .or_else(|| release::of_build(self.options.build.as_deref().or(folder.parent())?))
+    }
+
+    fn release_of_tools(&mut self, folder: &Path) -> Option<u32> {
+        let ask = || release::of_tools(folder, &self.options.environment);
+        *self.releases.entry(folder.to_owned()).or_insert_with(ask)
     }
 
     fn finish_root(&self, folder: &Path, layer: Layer) -> Root {
@@ -198,10 +227,10 @@ impl<'a> Loader<'a> {
         };
         let real = |path: &Path| {
             let path = self.options.cwd.join(path);
-            if path == folder { path } else { path.canonicalize().unwrap_or(path) }
+            if path == folder { path } else { canonicalize(&path).unwrap_or(path) }
         };
         let exec_root =
-            text("test_exec_root").map(Path::new).or((!layer.is_preset).then_some(folder));
+            text("test_exec_root").map(Path::new).or((!layer.is_preset()).then_some(folder));
         let source_root = real(text("test_source_root").map_or(folder, Path::new));
         let is_kept = |root: &PathBuf| *root != source_root || self.options.exec_root.is_none();
         Root {
@@ -219,7 +248,7 @@ impl<'a> Loader<'a> {
         let toolchain = Rc::new(match &folder {
             None => Toolchain::bundled(),
             Some(folder) if !folder.is_dir() => {
-                return Err(DiscoveryError::new(folder, "there is no such folder of tools"));
+                return Err(DiscoveryError::new(folder, Fault::NoTools));
             }
             Some(folder) => {
                 Toolchain::probe(folder, &self.options.environment).unwrap_or_else(|guess| {
@@ -243,51 +272,26 @@ impl<'a> Loader<'a> {
     ) -> Result<Rc<Layer>, DiscoveryError> {
         let mut layer = parent.clone();
         if let Format::Unusable(_) = parent.config.format
-            && parent.is_preset
+            && parent.is_preset()
         {
             return Ok(layer);
         }
         if let Some(file) = &files.local {
             layer = Rc::new(match self.evaluate(parent, file, false) {
                 // The rest of a checkout can still run, and these tests say why they cannot.
-                Err(error) if parent.is_preset => return Ok(Rc::new(parent.unusable(&error))),
+                Err(error) if parent.is_preset() => return Ok(Rc::new(parent.unusable(error))),
                 evaluated => evaluated?,
             });
         }
         if let Some(toml) = &files.toml {
-            if let Some(key) = toml.suite_key().filter(|_| !(is_root && parent.is_preset)) {
-                let reason =
-                    format!("`{key}` belongs in the root folder of a suite that has no lit.cfg");
-                return Err(DiscoveryError::new(&toml.file, reason));
+            if let Some(key) = toml.suite_key().filter(|_| !(is_root && parent.is_preset())) {
+                return Err(DiscoveryError::new(&toml.file, Fault::MisplacedKey(key)));
             }
             let mut attributes = value::deep_copy(&layer.attributes);
             toml.apply(&mut attributes);
-            layer = Rc::new(self.layer(attributes, None, parent.is_preset, &toml.file)?);
+            layer = Rc::new(self.layer(attributes, None, layer.origin, &toml.file)?);
         }
         Ok(layer)
-    }
-
-    /// The configuration of one test, which differs from its folder's only if a Python function
-    /// chooses its parallelism group.
-    pub(crate) fn test(
-        &mut self,
-        layer: &Layer,
-        source: &Path,
-        path_in_suite: impl FnOnce() -> String,
-    ) -> Result<Arc<Config>, DiscoveryError> {
-        let is_function =
-            matches!(layer.attributes.get("parallelism_group"), Some(Value::Object(..)));
-        let Some(config) = layer.python.filter(|_| is_function) else {
-            return Ok(layer.config.clone());
-        };
-        let name = self.python.parallelism_group(config, source, &path_in_suite(), self.report);
-        let name = name.map_err(|reason| DiscoveryError::new(source, reason))?;
-        Ok(match resolve::group(&layer.attributes, name.as_deref()) {
-            None => layer.config.clone(),
-            parallelism_group => {
-                Arc::new(Config { parallelism_group, ..Config::clone(&layer.config) })
-            }
-        })
     }
 
     /// Runs one of lit's configuration files on a copy of `base`.
@@ -299,54 +303,84 @@ impl<'a> Loader<'a> {
     ) -> Result<Layer, DiscoveryError> {
         let mut refusal = None;
         if base.python.is_none() {
-            let source =
-                text::read_config(file).map_err(|error| DiscoveryError::new(file, error))?;
-            let mut attributes = value::deep_copy(&base.attributes);
-            match subset::evaluate(&source, file, &mut attributes, self.options) {
+            let source = read(file).map_err(|error| DiscoveryError::new(file, error))?;
+            let (mut attributes, version) =
+                (value::deep_copy(&base.attributes), base.origin.version());
+            match subset::evaluate(&source, file, &mut attributes, self.options, version) {
                 Ok(()) => {
                     self.report(Severity::Debug, format!("evaluated {} natively", file.display()));
-                    return self.layer(attributes, None, base.is_preset, file);
+                    return self.layer(attributes, None, base.origin, file);
                 }
                 Err(reason) => refusal = Some(reason),
             }
         }
         self.report(Severity::Debug, format!("loading {} in Python", file.display()));
         let from = match base.python {
-            Some(config) => Base::Loaded(config),
-            None if is_root => Base::Defaults,
-            None => Base::Attributes(&base.attributes),
+            Some(config) => json!(config),
+            None if is_root => json!(null),
+            None => value::to_json(&base.attributes),
         };
-        match self.python.load(from, file, self.report) {
-            Ok((config, attributes)) => self.layer(attributes, Some(config), base.is_preset, file),
-            Err(failure) => Err(DiscoveryError::new(file, failure.explain(refusal))),
-        }
+        self.python.start(file, self.options);
+        let loaded = self.python.load(Some(file), from, self.report);
+        let loaded = loaded.map_err(|error| match refusal.filter(|_| error.is_absence()) {
+            Some(refusal) => DiscoveryError::new(file, Fault::NeedsPython(refusal, error)),
+            None => DiscoveryError::new(file, error),
+        })?;
+        let lit = if base.is_preset() { base.origin.lit } else { Some(loaded.lit) };
+        let attributes = value::from_json(&loaded.attributes);
+        self.layer(attributes, Some(loaded.config), Origin { lit, ..base.origin }, file)
     }
 
     fn layer(
         &mut self,
         mut attributes: Attributes,
-        python: Option<usize>,
-        is_preset: bool,
+        mut python: Option<usize>,
+        origin: Origin,
         file: &Path,
     ) -> Result<Layer, DiscoveryError> {
         if let Some(release) = self.options.release {
             attributes.insert(RELEASE.into(), Value::Int(release.into()));
         }
-        let mut config = self
-            .resolver
-            .resolve(&attributes, file)
-            .map_err(|reason| DiscoveryError::new(file, reason))?;
-        if let Format::Unusable(reason) = &mut config.format {
-            *reason = DiscoveryError::new(file, &reason).to_string().into();
+        let config = self.resolver.resolve(&attributes, origin, file);
+        let config = Arc::new(config.map_err(|error| DiscoveryError::new(file, error))?);
+        // Python must see what a `wavelit.toml` has changed.
+        if python.is_none()
+            && (matches!(config.format, Format::Python) || chooses_groups(&attributes))
+        {
+            let loaded = self.python.load(None, value::to_json(&attributes), self.report);
+            python = Some(loaded.map_err(|error| DiscoveryError::new(file, error))?.config);
         }
-        Ok(Layer { config: Arc::new(config), attributes, python, is_preset })
+        Ok(Layer { config, attributes, python, origin })
     }
 }
 
+fn chooses_groups(attributes: &Attributes) -> bool {
+    matches!(attributes.get("parallelism_group"), Some(Value::Object(..)))
+}
+
 impl Layer {
-    fn unusable(&self, error: &DiscoveryError) -> Self {
-        let format = Format::Unusable(error.to_string().into());
-        let config = Arc::new(Config { format, ..Config::clone(&self.config) });
-        Self { config, attributes: Attributes::new(), python: None, is_preset: self.is_preset }
+    /// Whether it builds on LLVM's defaults instead of on a lit configuration.
+    pub(crate) fn is_preset(&self) -> bool {
+        self.origin.is_preset
+    }
+
+    /// Whether a Python function chooses each test's parallelism group.
+    pub(crate) fn chooses_groups(&self) -> bool {
+        chooses_groups(&self.attributes)
+    }
+
+    /// The configuration of a test in the parallelism group `name`.
+    pub(crate) fn config_in_group(&self, name: Option<&str>) -> Arc<Config> {
+        match resolve::group(&self.attributes, name) {
+            same if same == self.config.parallelism_group => self.config.clone(),
+            parallelism_group => {
+                Arc::new(Config { parallelism_group, ..Config::clone(&self.config) })
+            }
+        }
+    }
+
+    fn unusable(&self, error: DiscoveryError) -> Self {
+        let config = Config { format: Format::Unusable(error), ..Config::clone(&self.config) };
+        Self { config: config.into(), attributes: Attributes::new(), python: None, ..*self }
     }
 }

@@ -5,9 +5,11 @@
 
 mod build;
 mod defaults;
+mod error;
 mod loader;
+pub(crate) mod package;
 mod probe;
-mod python;
+mod release;
 mod resolve;
 mod subset;
 mod toml;
@@ -15,15 +17,27 @@ mod tree;
 mod value;
 
 use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use wavelit_shell::{Dialect, Env};
 
 use crate::script::Substitution;
+use crate::version::Version;
 
+pub use self::error::DiscoveryError;
+pub(crate) use self::error::Fault;
 pub(crate) use self::loader::{Files, Layer, Loader, Root};
 pub(crate) use self::tree::is_llvm_test_folder;
+
+/// The largest configuration file that is read natively.
+const SIZE_LIMIT: u64 = 16 << 20;
+
+pub(crate) fn read(file: &Path) -> io::Result<String> {
+    crate::decode(wavelit_base::files::read_regular(file, SIZE_LIMIT)?)
+}
 
 /// The settings for the tests of one folder.
 #[derive(Clone, Debug)]
@@ -41,20 +55,43 @@ pub struct Config {
     /// Commands that run before each test's own.
     pub(crate) preamble: Vec<String>,
     pub(crate) pipefail: bool,
+    pub(crate) resident: bool,
     pub(crate) retries: Option<u32>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) per_test_coverage: bool,
     /// A name, and how many tests of that name may run at once.
     pub(crate) parallelism_group: Option<(String, usize)>,
-    /// Whether the suite comes from before LLVM 22, which removed `%T`.
-    pub(crate) has_temporary_folder: bool,
+    /// The lit whose rules its scripts follow.
+    pub(crate) version: Version,
+    pub(crate) release: Option<u32>,
     pub(crate) tools: Tools,
 }
 
 impl Config {
+    /// The release of LLVM that the command line, a `wavelit.toml`, the checkout, the tools or the
+    /// build tree names, in that order.
+    pub fn release(&self) -> Option<u32> {
+        self.release
+    }
+
     /// The features that `REQUIRES:` and the like can ask about, in order.
     pub fn features(&self) -> impl Iterator<Item = &str> {
         self.features.iter().map(String::as_str)
+    }
+
+    /// Whether it leaves out the file or folder of this name.
+    pub fn excludes(&self, name: &str) -> bool {
+        self.excludes.iter().any(|excluded| excluded == name)
+    }
+
+    /// Whether none of its tests can run here.
+    pub fn is_unsupported(&self) -> bool {
+        self.unsupported
+    }
+
+    /// The variables that its tests start with.
+    pub fn environment(&self) -> &Env {
+        &self.environment
     }
 
     /// Each pattern with its replacement, in the order in which they apply.
@@ -85,8 +122,10 @@ pub(crate) enum Format {
     Script(Dialect),
     Executable,
     GoogleTest(GoogleTestFormat),
+    /// Python finds and executes the tests.
+    Python,
     /// The folder's tests cannot be run, for this reason.
-    Unusable(Arc<str>),
+    Unusable(DiscoveryError),
 }
 
 #[derive(Clone, Debug)]
@@ -101,8 +140,7 @@ pub(crate) struct GoogleTestFormat {
 }
 
 /// How much a remark matters that does not stop discovery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Severity {
     /// It traces how the configuration was loaded.

@@ -3,13 +3,14 @@
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use wavelit_process::system;
 use wavelit_shell::Env;
 
 use super::Tools;
+use super::release::PROBE_TIMEOUT;
 use super::value::Value;
-use crate::{platform, process, text};
+use crate::process;
 
 /// The targets that the bundled analyzer knows.
 const BUNDLED_TARGETS: [&str; 2] = ["AMDGPU", "NVPTX"];
@@ -52,12 +53,9 @@ const HEADER_FEATURES: [(&str, &str); 5] = [
     ("LLVM_ENABLE_HTTPLIB", "httplib"),
 ];
 
-/// How long a tool may take to describe itself.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
-
 /// Whether `folder` has a program that a bundled tool would otherwise stand in for.
 pub(super) fn holds_real_tools(folder: &Path) -> bool {
-    Tools::BUNDLED.iter().any(|name| folder.join(name).is_file())
+    Tools::BUNDLED.iter().any(|name| system::executable(&folder.join(name)).is_some())
 }
 
 /// The `opt` and `llc` of a suite that has no lit configuration.
@@ -74,7 +72,11 @@ pub(super) struct Toolchain {
 
 impl Toolchain {
     pub(super) fn bundled() -> Self {
-        let system = if OS == "macos" { "apple-darwin" } else { "unknown-linux-gnu" };
+        let system = match OS {
+            "macos" => "apple-darwin",
+            "windows" => "pc-windows-msvc",
+            _ => "unknown-linux-gnu",
+        };
         Self {
             folder: None,
             libraries: None,
@@ -118,7 +120,7 @@ impl Toolchain {
         self.libraries = Some(libraries.into());
         self.build_features.extend((assertions == "ON").then_some("asserts"));
         self.build_features.extend(mode.eq_ignore_ascii_case("debug").then_some("debug"));
-        let header = text::read_config(&Path::new(headers).join("llvm/Config/llvm-config.h"));
+        let header = super::read(&Path::new(headers).join("llvm/Config/llvm-config.h"));
         let header = header.unwrap_or_default();
         for (name, feature) in HEADER_FEATURES {
             self.build_features
@@ -160,7 +162,8 @@ impl Toolchain {
         features.extend(self.targets.iter().map(registered));
 
         let mut flags = vec!["shell", "symlinks", "can-execute", "unix-sockets"];
-        flags.extend((!platform::is_root_user()).then_some("non-root-user"));
+        flags.retain(|_| cfg!(unix));
+        flags.extend((!system::is_root_user()).then_some("non-root-user"));
         flags.extend((usize::BITS == 64).then_some("llvm-64-bits"));
         if self.folder.is_some() && !triple.is_empty() {
             flags.extend(["default_triple", "native", "object-emission"]);

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use crate::text;
-
 /// Whether `folder` is where LLVM keeps its tests.
 pub(crate) fn is_llvm_test_folder(folder: &Path) -> bool {
     folder.ends_with("llvm/test")
@@ -23,17 +21,6 @@ pub(super) fn has_site_template(config: &Path) -> bool {
     ["lit.site.cfg.py.in", "lit.site.cfg.in"]
         .iter()
         .any(|name| config.with_file_name(name).exists())
-}
-
-/// The major version of the checkout that `folder` is in.
-pub(super) fn release(folder: &Path) -> Option<u32> {
-    // Before LLVM 19, the version was set in `llvm/CMakeLists.txt`.
-    ["cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt"].iter().find_map(|file| {
-        let source =
-            folder.ancestors().find_map(|root| text::read_config(&root.join(file)).ok())?;
-        let (_, rest) = source.split_once("set(LLVM_VERSION_MAJOR")?;
-        rest.split_once(')')?.0.trim().parse().ok()
-    })
 }
 
 /// The top-level statements of a `lit.cfg.py` that say which files are its tests.

@@ -96,6 +96,16 @@ impl Value {
         }
     }
 
+    /// What Python's `str` makes of a number, a truth value or `None`.
+    pub(super) fn printed(&self) -> Option<String> {
+        match self {
+            Self::None => Some("None".to_owned()),
+            Self::Bool(value) => Some(if *value { "True" } else { "False" }.to_owned()),
+            Self::Int(value) => Some(value.to_string()),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_true(&self) -> bool {
         match self {
             Self::None => false,

@@ -1,26 +1,34 @@
-//! Runs many tests at once, and reports them as one stream of events.
+//! The one executor: runs a job for each of many tests, and reports them as one stream of events.
 //!
 //! Each worker pulls tests from a shared queue. The calling thread delivers the events and
 //! watches the clock and the interrupt flag. It wakes on a tick rather than for each result,
 //! since a test may take less time than a context switch.
 
+mod confirm;
+mod control;
+mod history;
 #[cfg(test)]
 mod tests;
+mod times;
+mod worker;
 
 use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
 use rustc_hash::FxHashMap;
+use wavelit_process::{Pool, Usage};
 
-use crate::control::{Control, TICK};
-use crate::execute::{Engine, Executed};
+pub use self::confirm::ResidentVerdict;
+pub(crate) use self::control::{Control, TICK};
+pub use self::history::History;
+pub use self::worker::{Keep, Worker};
+use crate::formats::Engine;
 use crate::{Exit, Failure, Outcome, Runner, Test, TestResult};
-
-/// How long a cancelled test may take to stop before its worker is given up.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// In-process tools parse nested input by recursion, and bound its depth for this much stack.
 pub const STACK_SIZE: usize = 16 << 20;
@@ -59,6 +67,8 @@ pub enum Event {
     },
     /// Nothing more has happened for now: the moment to flush and redraw.
     Idle,
+    /// The run is over, and this is how it has started each program of its RUN lines.
+    Launched(Vec<(PathBuf, Usage)>),
 }
 
 /// Why a run stopped early.
@@ -81,9 +91,48 @@ impl Runner {
         schedule: &Schedule,
         report: &mut dyn FnMut(Event),
     ) -> io::Result<Option<Halt>> {
+        self.run_with(tests, schedule, |worker, test| worker.run(test, Keep::Verdict), report)
+    }
+
+    /// Runs `test` once with [`Keep::CheckRuns`]. `file` is its script and its `%s`.
+    ///
+    /// In the transcript, every call of the built-in FileCheck has its `CheckRun` as its detail.
+    /// One that did not get as far as matching has FileCheck's `Outcome` instead.
+    pub fn inspect(&self, test: &Arc<Test>, file: &Path) -> TestResult {
+        let (file, mut only) = (file.to_owned(), None);
+        let ran = self.run_with(
+            std::slice::from_ref(test),
+            &Schedule::new(1),
+            move |worker, test| worker.run_file(test, &file, Keep::CheckRuns),
+            &mut |event| {
+                if let Event::Finished { result, .. } = event {
+                    only = Some(*result);
+                }
+            },
+        );
+        only.unwrap_or_else(|| {
+            let reason = ran.err().map(|error| error.to_string()).unwrap_or_default();
+            TestResult::without_running(test.clone(), Outcome::Unresolved(reason))
+        })
+    }
+
+    /// As [`run`](Self::run), but what a worker does for each test is up to `job`, which can
+    /// [`attach`](TestResult::attach) what else it finds to the result that it returns.
+    ///
+    /// A job owns what it uses, because one that never ends outlives this call.
+    pub fn run_with(
+        &self,
+        tests: &[Arc<Test>],
+        schedule: &Schedule,
+        job: impl Fn(&Worker<'_>, &Arc<Test>) -> TestResult + Send + Sync + 'static,
+        report: &mut dyn FnMut(Event),
+    ) -> io::Result<Option<Halt>> {
+        let job: Arc<Job> = Arc::new(job);
         let run = Arc::new(Run {
             engine: self.engine.clone(),
+            job: Arc::downgrade(&job),
             schedule: schedule.clone(),
+            pool: Arc::default(),
             start: Instant::now(),
             state: Mutex::new(State { queue: tests.iter().cloned().collect(), ..State::default() }),
             all_done: Condvar::new(),
@@ -96,11 +145,15 @@ impl Runner {
             let lost_workers = run.enforce_limits(&mut state);
             let (finished, done, halt) = (mem::take(&mut state.finished), state.done(), state.halt);
             drop(state);
-            for Executed { result, cases } in finished {
+            for mut result in finished {
+                let cases = result.cases.take();
                 report(Event::Finished { result: Box::new(result), cases });
             }
             report(Event::Idle);
             if done {
+                // The workers, which share the pool, may outlive the run.
+                run.pool.release(Path::new(""));
+                report(Event::Launched(run.pool.usage()));
                 return Ok(halt);
             }
             run.start_workers(lost_workers)?;
@@ -108,9 +161,14 @@ impl Runner {
     }
 }
 
+type Job = dyn Fn(&Worker<'_>, &Arc<Test>) -> TestResult + Send + Sync;
+
 struct Run {
     engine: Arc<Engine>,
+    /// Weak, so that what the job owns is dropped when the run ends, not when its threads do.
+    job: Weak<Job>,
     schedule: Schedule,
+    pool: Arc<Pool>,
     start: Instant,
     state: Mutex<State>,
     all_done: Condvar,
@@ -123,7 +181,7 @@ struct State {
     /// The parallelism groups that have a limit, by name.
     groups: FxHashMap<String, Group>,
     running: Vec<Running>,
-    finished: Vec<Executed>,
+    finished: Vec<TestResult>,
     failures: usize,
     halt: Option<Halt>,
 }
@@ -139,7 +197,6 @@ struct Running {
     test: Arc<Test>,
     started: Instant,
     control: Arc<Control>,
-    cancelled_at: Option<Instant>,
 }
 
 impl Run {
@@ -173,25 +230,33 @@ impl Run {
                 test: test.clone(),
                 started: Instant::now(),
                 control: control.clone(),
-                cancelled_at: None,
             });
             drop(state);
 
-            let executed = self.engine.execute(&test, &control);
+            let Some(result) = self.do_job(&test, &control) else { return };
 
             state = self.state();
             let is_ours = |running: &Running| Arc::ptr_eq(&running.control, &control);
             // If it is gone, it has been given up, and another worker has taken this one's place.
             let Some(index) = state.running.iter().position(is_ours) else { return };
-            self.finish(&mut state, index, executed);
+            self.finish(&mut state, index, result);
         }
     }
 
-    fn finish(&self, state: &mut State, index: usize, mut executed: Executed) {
-        let Running { test, started, .. } = state.running.swap_remove(index);
-        executed.set_times(started - self.start, started.elapsed());
-        state.failures += usize::from(executed.result.code().is_failure());
-        state.finished.push(executed);
+    /// A bug of ours costs one test, and is never taken for that test's own failure.
+    fn do_job(&self, test: &Arc<Test>, control: &Control) -> Option<TestResult> {
+        let job = self.job.upgrade()?;
+        let worker = Worker { engine: &self.engine, control, pool: &self.pool, origin: self.start };
+        Some(panic::catch_unwind(AssertUnwindSafe(|| job(&worker, test))).unwrap_or_else(|_| {
+            let reason = "wavelit panicked while running this test".to_owned();
+            TestResult::without_running(test.clone(), Outcome::Unresolved(reason))
+        }))
+    }
+
+    fn finish(&self, state: &mut State, index: usize, result: TestResult) {
+        let Running { test, .. } = state.running.swap_remove(index);
+        state.failures += usize::from(result.code().is_failure());
+        state.finished.push(result);
         if let Some((name, _)) = &test.config.parallelism_group {
             state.release(name);
             self.group_freed.notify_all();
@@ -213,8 +278,8 @@ impl Run {
         let waiting = state.groups.values_mut().flat_map(|group| group.waiting.drain(..));
         let skipped = waiting.chain(state.queue.drain(..));
         let results = skipped.map(|test| TestResult::without_running(test, Outcome::Skipped));
-        state.finished.extend(results.map(Executed::from));
-        state.running.iter().for_each(|running| running.control.stop());
+        state.finished.extend(results);
+        state.running.iter().for_each(|running| running.control.halt());
         self.group_freed.notify_all();
     }
 
@@ -225,11 +290,12 @@ impl Run {
         } else if self.schedule.max_time.is_some_and(|most| self.start.elapsed() >= most) {
             self.halt(state, Halt::MaxTime);
         }
-        state.running.iter_mut().for_each(Running::watch);
+        state.running.iter().for_each(|running| running.control.check_clock());
 
         let mut lost = 0;
-        while let Some(index) = state.running.iter().position(Running::is_stuck) {
-            let Running { test, control, .. } = &state.running[index];
+        while let Some(index) = state.running.iter().position(|running| running.control.is_stuck())
+        {
+            let Running { test, control, started } = &state.running[index];
             let outcome = match control.expired() {
                 Some(limit) => {
                     let note = "An in-process tool did not stop when asked, and was left behind.";
@@ -237,9 +303,10 @@ impl Run {
                 }
                 None => Outcome::Skipped,
             };
-            let result =
+            let mut result =
                 TestResult { attempts: 1, ..TestResult::without_running(test.clone(), outcome) };
-            self.finish(state, index, result.into());
+            result.set_times(*started - self.start, started.elapsed());
+            self.finish(state, index, result);
             lost += 1;
         }
         lost
@@ -275,18 +342,5 @@ impl State {
         if let Some(next) = group.waiting.pop_front() {
             self.queue.push_front(next);
         }
-    }
-}
-
-impl Running {
-    fn watch(&mut self) {
-        self.control.check_clock();
-        if self.control.is_cancelled() {
-            self.cancelled_at.get_or_insert_with(Instant::now);
-        }
-    }
-
-    fn is_stuck(&self) -> bool {
-        self.cancelled_at.is_some_and(|time| time.elapsed() > GRACE)
     }
 }

@@ -1,22 +1,38 @@
 //! The expressions over features in `REQUIRES:`, `UNSUPPORTED:`, `XFAIL:` and `%if`.
 
-use crate::pattern::{self, Pattern};
+use super::Problem;
+use crate::pattern::{self, Pattern, PatternError};
 
 /// How deeply `!`, parentheses and `%if` may nest.
 pub(super) const NESTING_LIMIT: usize = 200;
+
+/// What is wrong with an expression. `None` is its end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Mistake {
+    #[error("couldn't parse text: '{0}'")]
+    Text(String),
+    #[error("expected: {}\nhave: {}", quote(*.0), quote(.1.as_deref()))]
+    Expected(Option<&'static str>, Option<String>),
+    #[error("expected: '!', '(', '{{{{', or identifier\nhave: {}", quote(.0.as_deref()))]
+    NoOperand(Option<String>),
+    #[error("nested more than {NESTING_LIMIT} deep")]
+    Nesting,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
 
 /// Evaluates `expression`. A name is true if it is one of `features`, or is `true`.
 pub(super) fn evaluate<'a>(
     expression: &str,
     features: impl Iterator<Item = &'a str> + Clone,
-) -> Result<bool, String> {
+) -> Result<bool, Problem> {
     let evaluate_tokens = |tokens: Vec<&str>| {
         let mut parser = Parser { tokens: &tokens, features, depth: 0 };
         let value = parser.any()?;
         parser.expect(None).map(|()| value)
     };
     let value = tokenize(expression).and_then(evaluate_tokens);
-    value.map_err(|reason| format!("{reason}\nin expression: '{expression}'"))
+    value.map_err(|mistake| Problem::Expression(mistake, expression.to_owned()))
 }
 
 /// The names and patterns in `expression`.
@@ -28,14 +44,14 @@ pub(super) fn operands(expression: &str) -> Vec<&str> {
 
 const OPERATORS: [&str; 5] = ["(", ")", "&&", "||", "!"];
 
-fn tokenize(expression: &str) -> Result<Vec<&str>, String> {
+fn tokenize(expression: &str) -> Result<Vec<&str>, Mistake> {
     let mut tokens = Vec::new();
     let mut rest = expression.trim();
     while !rest.is_empty() {
         let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
         let length = operator.map_or_else(|| operand_length(rest), |operator| operator.len());
         if length == 0 {
-            return Err(format!("couldn't parse text: '{rest}'"));
+            return Err(Mistake::Text(rest.to_owned()));
         }
         tokens.push(&rest[..length]);
         rest = rest[length..].trim_start();
@@ -81,7 +97,7 @@ struct Parser<'t, F> {
 }
 
 impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
-    fn any(&mut self) -> Result<bool, String> {
+    fn any(&mut self) -> Result<bool, Mistake> {
         let mut value = self.all()?;
         while self.accept("||") {
             value |= self.all()?;
@@ -89,7 +105,7 @@ impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
         Ok(value)
     }
 
-    fn all(&mut self) -> Result<bool, String> {
+    fn all(&mut self) -> Result<bool, Mistake> {
         let mut value = self.unary()?;
         while self.accept("&&") {
             value &= self.unary()?;
@@ -97,10 +113,10 @@ impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
         Ok(value)
     }
 
-    fn unary(&mut self) -> Result<bool, String> {
+    fn unary(&mut self) -> Result<bool, Mistake> {
         self.depth += 1;
         if self.depth > NESTING_LIMIT {
-            return Err(format!("nested more than {NESTING_LIMIT} deep"));
+            return Err(Mistake::Nesting);
         }
         let value = if self.accept("!") {
             !self.unary()?
@@ -115,13 +131,10 @@ impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
         Ok(value)
     }
 
-    fn operand(&mut self) -> Result<bool, String> {
+    fn operand(&mut self) -> Result<bool, Mistake> {
         let next = self.tokens.first().copied();
         let Some(operand) = next.filter(|token| !OPERATORS.contains(token)) else {
-            return Err(format!(
-                "expected: '!', '(', '{{{{', or identifier\nhave: {}",
-                quote(next)
-            ));
+            return Err(Mistake::NoOperand(next.map(str::to_owned)));
         };
         self.tokens = &self.tokens[1..];
         let mut features = self.features.clone().chain(["true"]);
@@ -129,9 +142,7 @@ impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
             return Ok(features.any(|feature| feature == operand));
         }
         let pattern = operand_pattern(operand);
-        let found =
-            features.try_fold(false, |found, feature| Ok(found || pattern.is_match(feature)?));
-        found.map_err(|error: pattern::PatternError| error.to_string())
+        features.try_fold(false, |found, feature| Ok(found || pattern.is_match(feature)?))
     }
 
     fn accept(&mut self, token: &str) -> bool {
@@ -141,12 +152,9 @@ impl<'a, F: Iterator<Item = &'a str> + Clone> Parser<'_, F> {
     }
 
     /// `None` is the end of the expression.
-    fn expect(&mut self, token: Option<&str>) -> Result<(), String> {
+    fn expect(&mut self, token: Option<&'static str>) -> Result<(), Mistake> {
         let next = self.tokens.split_off_first().copied();
-        if next == token {
-            return Ok(());
-        }
-        Err(format!("expected: {}\nhave: {}", quote(token), quote(next)))
+        if next == token { Ok(()) } else { Err(Mistake::Expected(token, next.map(str::to_owned))) }
     }
 }
 
@@ -158,7 +166,7 @@ fn quote(token: Option<&str>) -> String {
 mod tests {
     use super::*;
 
-    fn check(expression: &str) -> Result<bool, String> {
+    fn check(expression: &str) -> Result<bool, Problem> {
         evaluate(expression, ["a", "target=x86_64-linux", "c++"].into_iter())
     }
 

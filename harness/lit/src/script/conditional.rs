@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Problem;
 use super::boolean::{self, NESTING_LIMIT};
 
 const IF: &str = "%if ";
@@ -9,7 +10,7 @@ const OPEN: &str = "%{";
 const CLOSE: &str = "%}";
 
 /// Replaces each conditional in `line` by the branch that `features` select.
-pub(super) fn resolve(line: String, features: &BTreeSet<String>) -> Result<String, String> {
+pub(super) fn resolve(line: String, features: &BTreeSet<String>) -> Result<String, Problem> {
     if !line.contains(IF) {
         return Ok(line);
     }
@@ -23,9 +24,9 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// Reads to the end of the line or, within a branch, up to the `%}` that closes it.
-    fn text(&mut self, depth: usize) -> Result<String, String> {
+    fn text(&mut self, depth: usize) -> Result<String, Problem> {
         if depth > NESTING_LIMIT {
-            return Err(format!("%if is nested more than {NESTING_LIMIT} deep"));
+            return Err(Problem::Nesting);
         }
         let mut output = String::new();
         loop {
@@ -43,8 +44,9 @@ impl Resolver<'_> {
         }
     }
 
-    fn conditional(&mut self, after_if: &str, depth: usize) -> Result<String, String> {
-        let length = after_if.find(OPEN).ok_or("'%{' is missing for %if substitution")?;
+    fn conditional(&mut self, after_if: &str, depth: usize) -> Result<String, Problem> {
+        let length =
+            after_if.find(OPEN).ok_or(Problem::MissingBrace { token: OPEN, keyword: "%if" })?;
         self.rest = &self.rest[IF.len() + length..];
         let then = self.branch("%if", depth)?;
         let mut otherwise = String::new();
@@ -56,8 +58,8 @@ impl Resolver<'_> {
         Ok(if boolean::evaluate(&after_if[..length], features)? { then } else { otherwise })
     }
 
-    fn branch(&mut self, keyword: &str, depth: usize) -> Result<String, String> {
-        let missing = |token| format!("'{token}' is missing for {keyword} substitution");
+    fn branch(&mut self, keyword: &'static str, depth: usize) -> Result<String, Problem> {
+        let missing = |token| Problem::MissingBrace { token, keyword };
         self.rest = self.rest.strip_prefix(OPEN).ok_or_else(|| missing(OPEN))?;
         let text = self.text(depth + 1)?;
         self.rest = self.rest.strip_prefix(CLOSE).ok_or_else(|| missing(CLOSE))?;

@@ -4,6 +4,7 @@
 
 mod boolean;
 mod conditional;
+mod error;
 mod paths;
 mod scan;
 mod substitute;
@@ -11,14 +12,18 @@ mod substitute;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::Path;
 
-use self::scan::{Found, Keyword};
-use crate::text;
+use wavelit_base::{files, text};
 
+pub(crate) use self::error::Problem;
+pub use self::error::ScriptError;
 pub(crate) use self::paths::Paths;
+use self::scan::{Found, Keyword};
 pub(crate) use self::substitute::{Substitution, expand};
+
+/// The largest test file that is read.
+const SIZE_LIMIT: u64 = 1 << 30;
 
 /// What a test file says about how to run it.
 #[derive(Clone, Debug, Default)]
@@ -28,9 +33,9 @@ pub struct Script {
     /// The test is expected to fail if any of these holds.
     pub(crate) xfail: Vec<Condition>,
     /// It runs only if all of these hold.
-    pub(crate) requires: Vec<Condition>,
+    pub requires: Vec<Condition>,
     /// It does not run if any of these holds.
-    pub(crate) unsupported: Vec<Condition>,
+    pub unsupported: Vec<Condition>,
     /// From `ALLOW_RETRIES:`.
     pub(crate) allowed_retries: Option<u32>,
     /// The line of the `END.` that stopped the reading.
@@ -63,34 +68,6 @@ pub struct RunLine {
     pub(crate) protected: String,
 }
 
-/// Why a test's script cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct ScriptError {
-    /// The line at fault, if it is one line.
-    line: Option<usize>,
-    /// What is wrong.
-    reason: String,
-}
-
-impl fmt::Display for ScriptError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "line {line}: {}", self.reason),
-            None => f.write_str(&self.reason),
-        }
-    }
-}
-
-impl ScriptError {
-    pub(crate) fn whole(reason: impl Into<String>) -> Self {
-        Self { line: None, reason: reason.into() }
-    }
-
-    fn at(line: usize, reason: impl Into<String>) -> Self {
-        Self { line: Some(line), reason: reason.into() }
-    }
-}
-
 /// A `RUN:`, `DEFINE:` or `REDEFINE:`, with its continuation lines joined.
 #[derive(Clone, Debug)]
 struct Step {
@@ -103,9 +80,9 @@ struct Step {
 impl Script {
     /// Reads and parses a test file.
     pub fn read(path: &Path) -> Result<Self, ScriptError> {
-        let unreadable = |error| format!("cannot read {}: {error}", path.display());
-        let bytes = text::read(path, text::TEST_SIZE_LIMIT);
-        Self::parse(&bytes.map_err(|error| ScriptError::whole(unreadable(error)))?)
+        let unreadable =
+            |error| Problem::Unreadable(path.into(), files::describe(&error)).of_file();
+        Self::parse(&files::read_regular(path, SIZE_LIMIT).map_err(unreadable)?)
     }
 
     /// Parses the contents of a test file. It need not have a RUN line.
@@ -113,13 +90,13 @@ impl Script {
         let mut script = Self::default();
         for found in scan::keywords(contents) {
             if script.end.is_none() {
-                script.add(&found).map_err(|reason| ScriptError::at(found.line, reason))?;
+                script.add(&found).map_err(|problem| problem.at(found.line))?;
             } else if found.keyword == Keyword::Run {
                 script.run_lines_after_end.push(found.line);
             }
         }
         if script.steps.is_empty() && text::is_utf16(contents) {
-            return Err(ScriptError::whole(text::UTF16_REFUSAL));
+            return Err(Problem::Utf16(text::Utf16).of_file());
         }
         script.validate()?;
         Ok(script)
@@ -135,22 +112,21 @@ impl Script {
         self.xfail.iter().chain(&self.requires).chain(&self.unsupported)
     }
 
-    fn add(&mut self, &Found { keyword, line, text }: &Found<'_>) -> Result<(), String> {
+    fn add(&mut self, &Found { keyword, line, text }: &Found<'_>) -> Result<(), Problem> {
         if keyword == Keyword::End {
             self.end = text.trim_ascii().is_empty().then_some(line);
             return Ok(());
         }
         let text = str::from_utf8(text).ok().filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| format!("the {keyword} line is not UTF-8 text"))?;
+        let text = text.ok_or(Problem::NotText(keyword))?;
         match keyword {
             Keyword::XFail => add_conditions(&mut self.xfail, line, text),
             Keyword::Requires => add_conditions(&mut self.requires, line, text),
             Keyword::Unsupported => add_conditions(&mut self.unsupported, line, text),
             Keyword::AllowRetries => {
-                let count = text.trim().parse();
-                let count = count.map_err(|_| format!("{keyword} needs a count, not '{text}'"))?;
+                let count = text.trim().parse().map_err(|_| Problem::NoCount(text.to_owned()))?;
                 if self.allowed_retries.replace(count).is_some() {
-                    return Err("Test has more than one ALLOW_RETRIES lines".to_owned());
+                    return Err(Problem::SecondCount);
                 }
             }
             _ => self.add_step(keyword, line, substitute_line_numbers(text, line).trim_end())?,
@@ -158,7 +134,7 @@ impl Script {
         Ok(())
     }
 
-    fn add_step(&mut self, keyword: Keyword, line: usize, text: &str) -> Result<(), String> {
+    fn add_step(&mut self, keyword: Keyword, line: usize, text: &str) -> Result<(), Problem> {
         let continued = |step: &&mut Step| step.keyword == keyword && step.text.ends_with('\\');
         let Some(step) = self.steps.last_mut().filter(continued) else {
             self.steps.push(Step { keyword, line, last_line: line, text: text.to_owned() });
@@ -169,7 +145,7 @@ impl Script {
         if keyword == Keyword::Run {
             step.text.push_str(text);
         } else if text.is_empty() {
-            return Err("Substitution's continuation is empty".to_owned());
+            return Err(Problem::EmptyContinuation);
         } else {
             step.text.truncate(step.text.trim_end().len());
             step.text.extend([" ", text.trim_start()]);
@@ -180,17 +156,14 @@ impl Script {
     fn validate(&self) -> Result<(), ScriptError> {
         for step in &self.steps {
             if step.text.ends_with('\\') {
-                let reason =
-                    format!("Test has unterminated '{}' directive (with '\\')", step.keyword);
-                return Err(ScriptError::at(step.last_line, reason));
+                return Err(Problem::Unterminated(step.keyword).at(step.last_line));
             } else if step.keyword != Keyword::Run {
-                step.definition().map_err(|reason| ScriptError::at(step.line, reason))?;
+                step.definition().map_err(|problem| problem.at(step.line))?;
             }
         }
         for condition in self.conditions().filter(|condition| !condition.is_wildcard()) {
             if condition.text.ends_with('\\') {
-                let reason = "Test has an unterminated list of features (with '\\')";
-                return Err(ScriptError::at(condition.line, reason));
+                return Err(Problem::UnterminatedFeatures.at(condition.line));
             }
             condition.holds(&BTreeSet::new())?;
         }
@@ -209,17 +182,16 @@ impl Condition {
     }
 
     /// Whether the expression is true when these features are available.
-    pub(crate) fn holds(&self, features: &BTreeSet<String>) -> Result<bool, ScriptError> {
+    pub fn holds(&self, features: &BTreeSet<String>) -> Result<bool, ScriptError> {
         boolean::evaluate(&self.text, features.iter().map(String::as_str))
-            .map_err(|reason| ScriptError::at(self.line, reason))
+            .map_err(|problem| problem.at(self.line))
     }
 }
 
 impl Step {
     /// The name and value of a `DEFINE:` or `REDEFINE:`.
-    fn definition(&self) -> Result<(&str, &str), String> {
-        let (name, value) =
-            self.text.split_once('=').ok_or("Substitution's definition does not contain '='")?;
+    fn definition(&self) -> Result<(&str, &str), Problem> {
+        let (name, value) = self.text.split_once('=').ok_or(Problem::NoValue)?;
         let name = name.trim();
         let inner = name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).unwrap_or("");
         if inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
@@ -227,10 +199,7 @@ impl Step {
         {
             return Ok((name, value.trim()));
         }
-        Err(format!(
-            "Substitution name '{name}' is malformed: between '%{{' and '}}' it needs a letter or \
-             underscore, and then only letters, digits, hyphens, underscores and colons"
-        ))
+        Err(Problem::MalformedName(name.to_owned()))
     }
 }
 

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
+use wavelit_base::files::with_slashes;
+use wavelit_process::system;
 use wavelit_shell::protect;
 
-const NO_TEMPORARY_FOLDER: &str = "%T is no longer supported since LLVM 22: create a directory \
-    named after %t, or pass --llvm 21";
+use super::Problem;
+use crate::version::{NO_TEMPORARY_FOLDER, PERCENT_T_IS_TEXT, Version};
 
 /// Where one test's files are.
 pub(crate) struct Paths<'a> {
@@ -17,19 +19,22 @@ pub(crate) struct Paths<'a> {
     pub(crate) folder: &'a Path,
     /// `%t`.
     pub(crate) temporary: PathBuf,
-    /// Whether there is a `%T`, as there was before LLVM 22.
-    pub(crate) has_temporary_folder: bool,
+    /// It decides what `%T` is.
+    pub(crate) version: Version,
 }
 
 impl Paths<'_> {
     /// Replaces every built-in substitution in `line`. What is put in is not searched again.
-    pub(super) fn substitute(&self, line: &str) -> Result<String, String> {
+    pub(super) fn substitute(&self, line: &str) -> Result<String, Problem> {
         let mut output = String::with_capacity(line.len() + 256);
         let mut rest = line;
         while let Some((before, after)) = rest.split_once('%') {
             output.push_str(before);
-            if after.starts_with('T') && !self.has_temporary_folder {
-                return Err(NO_TEMPORARY_FOLDER.to_owned());
+            if after.starts_with('T')
+                && self.version.has(NO_TEMPORARY_FOLDER)
+                && !self.version.has(PERCENT_T_IS_TEXT)
+            {
+                return Err(Problem::TemporaryFolder);
             }
             let name = &after[..name_length(after)];
             match self.value(name) {
@@ -49,13 +54,17 @@ impl Paths<'_> {
     /// The value of the substitution that is spelt `%` and then `name`.
     pub(super) fn value(&self, name: &str) -> Option<Cow<'_, OsStr>> {
         let borrowed = match name {
-            "{pathsep}" => OsStr::new(if cfg!(windows) { ";" } else { ":" }),
+            "{pathsep}" => OsStr::new(system::PATH_SEPARATOR),
             "{fs-sep}" => OsStr::new(MAIN_SEPARATOR_STR),
             "{fs-src-root}" => self.source.ancestors().last()?.as_os_str(),
             "{fs-tmp-root}" => self.temporary.ancestors().last()?.as_os_str(),
             "{s:basename}" => self.source.file_name()?,
             "{s:stem}" => self.source.file_stem()?,
             "basename_t" | "{t:stem}" => self.temporary.file_stem()?,
+            "/et" if cfg!(windows) => {
+                let escaped = self.temporary.to_string_lossy().replace('\\', &r"\".repeat(8));
+                return Some(Cow::Owned(escaped.into()));
+            }
             "/et" => self.temporary.as_os_str(),
             _ => return self.path_variant(name),
         };
@@ -63,22 +72,26 @@ impl Paths<'_> {
     }
 
     fn path_variant(&self, name: &str) -> Option<Cow<'_, OsStr>> {
-        if let Some(letter) = name.strip_prefix(':') {
-            return Some(self.path(letter)?.strip_prefix("/").ok()?.as_os_str().into());
-        }
-        let Some(braced) = name.strip_prefix('{') else {
-            return Some(self.path(name.strip_prefix('/').unwrap_or(name))?.as_os_str().into());
-        };
-        let (letter, variant) = braced.strip_suffix('}')?.split_once(':')?;
-        let path = self.path(letter.strip_prefix('/').unwrap_or(letter))?;
-        match variant {
-            "real" => Some(resolve_links(path).into_os_string().into()),
-            "regex_replacement" if letter.starts_with('/') => {
-                let escaped = path.to_string_lossy().replace('@', r"\@").replace('&', r"\&");
-                Some(Cow::Owned(escaped.into()))
+        let (name, variant) = match name.strip_prefix('{') {
+            Some(braced) => {
+                braced.strip_suffix('}')?.split_once(':').filter(|it| !it.1.is_empty())?
             }
-            _ => None,
-        }
+            None => (name, ""),
+        };
+        let (form, letter) = name.split_at(usize::from(name.starts_with(['/', ':'])));
+        let path = match (form, variant) {
+            ("" | "/", "real") => Cow::Owned(resolve_links(self.path(letter)?)),
+            (_, "") | ("/", "regex_replacement") => Cow::Borrowed(self.path(letter)?),
+            _ => return None,
+        };
+        let text = match (form, variant) {
+            (_, "regex_replacement") => with_slashes(&path).replace('@', r"\@").replace('&', r"\&"),
+            (":", _) if cfg!(windows) => with_slashes(&path).replacen(':', "", 1),
+            ("/", _) if cfg!(windows) => with_slashes(&path),
+            (":", _) => return Some(self.path(letter)?.strip_prefix("/").ok()?.as_os_str().into()),
+            _ => return Some(Cow::Owned(path.into_owned().into())),
+        };
+        Some(Cow::Owned(text.into()))
     }
 
     fn path(&self, letter: &str) -> Option<&Path> {
@@ -86,7 +99,7 @@ impl Paths<'_> {
             "s" => Some(self.source),
             "S" | "p" => Some(self.folder),
             "t" => Some(&self.temporary),
-            "T" if self.has_temporary_folder => self.temporary.parent(),
+            "T" if !self.version.has(NO_TEMPORARY_FOLDER) => self.temporary.parent(),
             _ => None,
         }
     }
@@ -109,7 +122,7 @@ fn name_length(text: &str) -> usize {
 /// Resolves the symbolic links in as much of `path` as exists.
 fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|ancestor| {
-        let mut real = ancestor.canonicalize().ok()?;
+        let mut real = system::real_path(ancestor).ok()?;
         real.extend(path.strip_prefix(ancestor).ok()?);
         Some(real)
     });

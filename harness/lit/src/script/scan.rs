@@ -5,7 +5,7 @@ use std::fmt;
 use memchr::{memchr, memchr_iter, memmem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Keyword {
+pub(crate) enum Keyword {
     Run,
     XFail,
     Requires,

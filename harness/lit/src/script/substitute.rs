@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use wavelit_shell::{protect, reveal};
 
-use super::{Keyword, Paths, RunLine, Script, ScriptError, conditional};
+use super::{Keyword, Paths, Problem, RunLine, Script, ScriptError, conditional};
 use crate::config::Config;
 use crate::pattern::{Pattern, Replacement};
 
@@ -41,12 +41,12 @@ impl Substitution {
         Self::new(pattern, protect_paths(replacement, file), has_captures)
     }
 
-    fn apply(&self, line: &str) -> Result<Option<String>, String> {
+    fn apply(&self, line: &str) -> Result<Option<String>, Problem> {
         let replacement = match self.has_captures {
             true => Replacement::Template(&self.replacement),
             false => Replacement::Text(&self.replacement),
         };
-        self.pattern.replace(line, replacement).map_err(|error| error.to_string())
+        Ok(self.pattern.replace(line, replacement)?)
     }
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn expand(
     let mut expander = Expander { substitutions: Cow::from(&config.substitutions), config, paths };
     let mut run_lines = Vec::new();
     for command in &config.preamble {
-        run_lines.push(expander.run_line(command, 0).map_err(ScriptError::whole)?);
+        run_lines.push(expander.run_line(command, 0).map_err(Problem::of_file)?);
     }
     for step in &script.steps {
         let done =
@@ -84,7 +84,7 @@ pub(crate) fn expand(
                 keyword => (step.definition())
                     .and_then(|(name, value)| expander.define(keyword, name, value)),
             };
-        done.map_err(|reason| ScriptError::at(step.line, reason))?;
+        done.map_err(|problem| problem.at(step.line))?;
     }
     Ok(run_lines)
 }
@@ -96,7 +96,7 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn run_line(&self, text: &str, line: usize) -> Result<RunLine, String> {
+    fn run_line(&self, text: &str, line: usize) -> Result<RunLine, Problem> {
         let written = text.trim();
         // A configuration may count on the blank that lit has before every command.
         let command = self.to_fixed_point([" ", written].concat())?;
@@ -105,7 +105,7 @@ impl Expander<'_> {
         Ok(RunLine { line, written: written.to_owned(), expanded, protected })
     }
 
-    fn to_fixed_point(&self, line: String) -> Result<String, String> {
+    fn to_fixed_point(&self, line: String) -> Result<String, Problem> {
         let Some(limit) = self.config.recursion_limit else { return self.once(line) };
         let mut current = escape_percents(line);
         for _ in 0..=limit {
@@ -115,12 +115,10 @@ impl Expander<'_> {
             }
             current = next;
         }
-        Err(format!(
-            "Recursive substitution did not complete in the provided recursion limit ({limit})"
-        ))
+        Err(Problem::Recursion(limit))
     }
 
-    fn once(&self, line: String) -> Result<String, String> {
+    fn once(&self, line: String) -> Result<String, Problem> {
         let mut line = conditional::resolve(escape_percents(line), &self.config.features)?;
         for substitution in self.substitutions.iter() {
             if let Some(replaced) = substitution.apply(&line)? {
@@ -131,13 +129,13 @@ impl Expander<'_> {
         Ok(line)
     }
 
-    fn define(&mut self, keyword: Keyword, name: &str, value: &str) -> Result<(), String> {
+    fn define(&mut self, keyword: Keyword, name: &str, value: &str) -> Result<(), Problem> {
         let substitution = Substitution::new(name.to_owned(), value.to_owned(), false);
         let is_built_in = self.paths.value(&name[1..]).is_some();
         let substitutions = self.substitutions.to_mut();
         let patterns = substitutions.iter().map(|known| known.pattern.source()).enumerate();
         let existing: Vec<_> = patterns.filter(|(_, pattern)| pattern.contains(name)).collect();
-        let problem = match (keyword, existing.as_slice()) {
+        let clash = match (keyword, existing.as_slice()) {
             (Keyword::Define, []) if !is_built_in => {
                 substitutions.insert(0, substitution);
                 return Ok(());
@@ -155,8 +153,8 @@ impl Expander<'_> {
             (_, [_]) => "is only a part of an existing pattern",
             _ => "is in more than one existing pattern",
         };
-        let listed = existing.iter().map(|(_, pattern)| format!("\nExisting pattern: {pattern}"));
-        Err(format!("{keyword} '{name}' {problem}{}", listed.collect::<String>()))
+        let existing = existing.iter().map(|&(_, pattern)| pattern.to_owned()).collect();
+        Err(Problem::Definition { keyword, name: name.to_owned(), clash, existing })
     }
 }
 

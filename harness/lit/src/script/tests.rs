@@ -17,7 +17,7 @@ fn config(local: &str) -> Config {
 fn commands(text: &[u8], config: &Config) -> Result<Vec<String>, ScriptError> {
     let (source, folder) = (Path::new("/src/a.ll"), Path::new("/src"));
     let temporary = "/out/Output/a.ll.tmp".into();
-    let paths = Paths { source, folder, temporary, has_temporary_folder: false };
+    let paths = Paths { source, folder, temporary, version: config.version };
     let run_lines = expand(&Script::parse(text)?, config, &paths)?;
     Ok(run_lines.into_iter().map(|run_line| run_line.expanded).collect())
 }
@@ -45,6 +45,7 @@ fn keywords_count_anywhere_and_take_the_rest_of_their_line() {
     assert_eq!((script.end, script.run_lines_after_end), (Some(2), vec![4]));
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn built_in_substitutions() {
     check(
@@ -118,7 +119,10 @@ fn mistakes_are_reported_with_their_line() {
         (&bomb, 21, "grows past"),
     ] {
         let error = commands(text.as_bytes(), &config).unwrap_err();
-        assert!(error.line == Some(line) && error.reason.contains(reason), "{reason}: {error}");
+        assert!(
+            error.line == Some(line) && error.to_string().contains(reason),
+            "{reason}: {error}"
+        );
     }
 }
 
@@ -131,7 +135,7 @@ fn damaged_scripts_give_commands_or_a_located_error() {
     assert!(commands(seed.as_bytes(), &config).is_ok());
     for damaged in mutation::damage(seed.as_bytes(), 2000) {
         if let Err(error) = commands(&damaged, &config) {
-            assert!(error.line.is_some() || error.reason.contains("UTF-16"), "{error}");
+            assert!(error.line.is_some() || error.to_string().contains("UTF-16"), "{error}");
         }
     }
 }

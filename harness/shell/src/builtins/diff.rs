@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
+use wavelit_process::system::canonicalize;
 
 use super::hunks::{self, Side, Style};
-use super::options::Arguments;
+use super::options::{Arguments, OptionError};
 use super::{python_error, read_operand};
 use crate::helpers::fail;
 use crate::{Finished, Invocation, Stop, Tool};
@@ -19,26 +20,47 @@ use crate::{Finished, Invocation, Stop, Tool};
 /// Far deeper than real trees. Only a loop of links comes near it.
 const DEPTH_LIMIT: usize = 256;
 
+/// What keeps `diff` from comparing, in lit's words.
+#[derive(Debug, thiserror::Error)]
+enum Trouble {
+    #[error("Unsupported: 'diff': {0}")]
+    Option(#[from] OptionError),
+    #[error("Error: invalid '-U' argument: {0}")]
+    Context(String),
+    #[error("Error: invalid '-I' argument: {0}")]
+    Pattern(#[from] regex::Error),
+    #[error("Error: missing or extra operand")]
+    Operands,
+    #[error("Error: cannot recursively compare '-'")]
+    RecursiveStream,
+    #[error("Error: 'diff' command failed, {}", python_error(.1, .0))]
+    File(PathBuf, io::Error),
+}
+
 pub(crate) struct Diff;
+
+/// The detail of a `diff` that has found its standard input to differ from a file: that input.
+pub struct StdinOfDiff(pub Vec<u8>);
 
 impl Tool for Diff {
     fn run(&self, call: &mut Invocation<'_>) -> Result<Finished, Stop> {
-        let mut report = Vec::new();
+        let (mut report, mut stdin) = (Vec::new(), None);
         let result = Options::parse(&call.argv[1..]).and_then(|(options, operands)| {
             let paths = operands.map(|operand| match operand.to_str() {
                 Some("-" | "/dev/stdin") => operand,
                 _ if operand.is_absolute() => operand,
-                _ => {
-                    call.resolve(&operand).canonicalize().unwrap_or_else(|_| call.resolve(operand))
-                }
+                _ => canonicalize(call.resolve(&operand)).unwrap_or_else(|_| call.resolve(operand)),
             });
-            Comparison { options, call, report: &mut report }.run(paths)
+            Comparison { options, call, report: &mut report, stdin: &mut stdin }.run(paths)
         });
         // The shell remembers a failed write.
         let _ = call.stdout().write_all(&report);
         match result {
+            Ok(()) if let Some(stdin) = stdin => {
+                Ok(Finished::new((!report.is_empty()).into()).with_detail(StdinOfDiff(stdin)))
+            }
             Ok(()) => Ok(Finished::new((!report.is_empty()).into())),
-            Err(message) => fail(call, 1, &message),
+            Err(trouble) => fail(call, 1, &trouble.to_string()),
         }
     }
 }
@@ -54,19 +76,17 @@ struct Options {
 }
 
 impl Options {
-    fn parse(words: &[OsString]) -> Result<(Self, [PathBuf; 2]), String> {
-        let arguments = Arguments::parse(words, "wbuI:U:r", Some("strip-trailing-cr"))
-            .map_err(|problem| format!("Unsupported: 'diff': {problem}"))?;
-        let context = arguments.value("U").map_or(Ok(3), |value| {
-            value.parse().map_err(|_| format!("Error: invalid '-U' argument: {value}"))
-        })?;
+    fn parse(words: &[OsString]) -> Result<(Self, [PathBuf; 2]), Trouble> {
+        let arguments = Arguments::parse(words, "wbuI:U:r", Some("strip-trailing-cr"))?;
+        let context = arguments
+            .value("U")
+            .map_or(Ok(3), |value| value.parse().map_err(|_| Trouble::Context(value.into())))?;
         let ignored_lines = arguments.value("I").map(|pattern| {
             // Python's `$` also matches before a final newline.
             Regex::new(&format!(r"\A(?m:{pattern})"))
-                .map_err(|error| format!("Error: invalid '-I' argument: {error}"))
         });
         let [left, right] = arguments.operands[..] else {
-            return Err("Error: missing or extra operand".to_owned());
+            return Err(Trouble::Operands);
         };
         let options = Self {
             style: if arguments.has("u") || arguments.has("U") {
@@ -104,28 +124,32 @@ struct Comparison<'a, 'b> {
     call: &'a mut Invocation<'b>,
     /// Empty for as long as there is no difference.
     report: &'a mut Vec<u8>,
+    stdin: &'a mut Option<Vec<u8>>,
 }
 
 impl Comparison<'_, '_> {
-    fn run(&mut self, paths: [PathBuf; 2]) -> Result<(), String> {
+    fn run(&mut self, paths: [PathBuf; 2]) -> Result<(), Trouble> {
         let paths = paths.each_ref().map(PathBuf::as_path);
         if !self.options.is_recursive {
             self.files(paths)
         } else if paths.contains(&Path::new("-")) {
-            Err("Error: cannot recursively compare '-'".to_owned())
+            Err(Trouble::RecursiveStream)
         } else {
             self.folders(paths, 0)
         }
     }
 
-    fn files(&mut self, paths: [&Path; 2]) -> Result<(), String> {
+    fn files(&mut self, paths: [&Path; 2]) -> Result<(), Trouble> {
         let mut read = |path: &Path| {
-            read_operand(self.call, path.as_os_str()).map_err(|error| failure(&error, path))
+            read_operand(self.call, path.as_os_str())
+                .map_err(|error| Trouble::File(path.into(), error))
         };
         let texts = [read(paths[0])?, read(paths[1])?];
         if texts[0] == texts[1] {
             return Ok(());
         }
+        let piped = paths.iter().position(|path| matches!(path.to_str(), Some("-" | "/dev/stdin")));
+        *self.stdin = piped.map(|side| texts[side].clone());
         // Lit compares what is not UTF-8 exactly, and always shows it in the unified style.
         let is_text = texts.iter().all(|text| text.is_utf8());
         let sides = [0, 1].map(|side| Side {
@@ -141,9 +165,12 @@ impl Comparison<'_, '_> {
         Ok(())
     }
 
-    fn folders(&mut self, folders: [&Path; 2], depth: usize) -> Result<(), String> {
+    fn folders(&mut self, folders: [&Path; 2], depth: usize) -> Result<(), Trouble> {
         if depth > DEPTH_LIMIT {
-            return Err(failure(&io::Error::other("folders nested too deeply"), folders[0]));
+            return Err(Trouble::File(
+                folders[0].into(),
+                io::Error::other("folders nested too deeply"),
+            ));
         }
         let names = [entries(folders[0])?, entries(folders[1])?];
         for name in names[0].union(&names[1]) {
@@ -171,10 +198,10 @@ impl Comparison<'_, '_> {
     }
 }
 
-fn entries(folder: &Path) -> Result<BTreeSet<OsString>, String> {
+fn entries(folder: &Path) -> Result<BTreeSet<OsString>, Trouble> {
     let list =
         || -> io::Result<_> { fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect() };
-    list().map_err(|error: io::Error| failure(&error, folder))
+    list().map_err(|error| Trouble::File(folder.into(), error))
 }
 
 fn kind(path: &Path) -> &'static str {
@@ -183,8 +210,4 @@ fn kind(path: &Path) -> &'static str {
         Ok(found) if found.len() == 0 => "regular empty file",
         _ => "regular file",
     }
-}
-
-fn failure(error: &io::Error, path: &Path) -> String {
-    format!("Error: 'diff' command failed, {}", python_error(error, path))
 }

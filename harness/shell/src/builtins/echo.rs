@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 
+use super::Misuse;
 use super::escape::{control_character, take_digits};
 use crate::helpers::fail;
 use crate::redirect::{Source, Target, Wiring};
@@ -33,11 +34,11 @@ impl Tool for Echo {
 }
 
 /// Lit's `echo` rejects any redirection but that of its output.
-pub(crate) fn check_echo_streams(name: &OsStr, wiring: &Wiring) -> Result<(), String> {
+pub(crate) fn check_echo_streams(name: &OsStr, wiring: &Wiring) -> Result<(), Misuse> {
     if matches!((&wiring.stdin, &wiring.stderr), (Source::Pipe, Target::Report)) {
         return Ok(());
     }
-    Err(format!("stdin and stderr redirects not supported for {}", name.display()))
+    Err(Misuse::Redirected(name.into()))
 }
 
 /// Python's `unicode_escape` codec: every byte and every escape is a code point.

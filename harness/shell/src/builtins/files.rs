@@ -6,10 +6,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::options::Arguments;
-use super::python_error;
+use super::{Misuse, python_error};
 use crate::shell::State;
 
-pub(super) fn mkdir(state: &mut State, words: &[OsString]) -> Result<String, String> {
+pub(super) fn mkdir(state: &mut State, words: &[OsString]) -> Result<String, Misuse> {
     let arguments = parse("mkdir", words, "p", None)?;
     let mut complaints = String::new();
     for operand in &arguments.operands {
@@ -25,7 +25,7 @@ pub(super) fn mkdir(state: &mut State, words: &[OsString]) -> Result<String, Str
     Ok(complaints)
 }
 
-pub(super) fn rm(state: &mut State, words: &[OsString]) -> Result<String, String> {
+pub(super) fn rm(state: &mut State, words: &[OsString]) -> Result<String, Misuse> {
     let arguments = parse("rm", words, "frR", Some("recursive"))?;
     let is_recursive = arguments.options.iter().any(|(name, _)| *name != "f");
     let mut complaints = String::new();
@@ -51,15 +51,15 @@ pub(super) fn rm(state: &mut State, words: &[OsString]) -> Result<String, String
 }
 
 fn parse<'a>(
-    name: &str,
+    name: &'static str,
     words: &'a [OsString],
     short: &'static str,
     long: Option<&'static str>,
-) -> Result<Arguments<'a>, String> {
-    let arguments = Arguments::parse(words, short, long)
-        .map_err(|problem| format!("Unsupported: '{name}':  {problem}"))?;
+) -> Result<Arguments<'a>, Misuse> {
+    let arguments =
+        Arguments::parse(words, short, long).map_err(|problem| Misuse::Option(name, problem))?;
     if arguments.operands.is_empty() {
-        return Err(format!("Error: '{name}' is missing an operand"));
+        return Err(Misuse::NoOperand(name));
     }
     Ok(arguments)
 }

@@ -13,19 +13,46 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 
+use wavelit_base::files::describe;
+
 pub(crate) use cat::Cat;
 pub(crate) use diff::Diff;
+pub use diff::StdinOfDiff;
 pub(crate) use echo::{Echo, check_echo_streams};
 pub(crate) use state::{PrintEnv, update_env};
 
+use crate::Invocation;
 use crate::shell::State;
-use crate::{Invocation, platform};
+
+const NOT_HERE: &str = "not supported on this system";
+
+/// A builtin that was called wrongly, in lit's words. It ends the script whatever stands around
+/// the command.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Misuse {
+    #[error("Unsupported: '{0}':  {1}")]
+    Option(&'static str, options::OptionError),
+    #[error("Error: '{0}' is missing an operand")]
+    NoOperand(&'static str),
+    /// The builtin, and what it says of the arguments that it takes.
+    #[error("'{0}' {1}")]
+    Arguments(&'static str, &'static str),
+    #[error("popd: directory stack empty")]
+    EmptyStack,
+    #[error("Error: 'umask': '{0}' is not an octal number")]
+    Mask(String),
+    #[error("Error: 'ulimit': '{0}' is not a number")]
+    Limit(String),
+    #[error("'ulimit' does not support option: {}", .0.display())]
+    Resource(OsString),
+    #[error("stdin and stderr redirects not supported for {}", .0.display())]
+    Redirected(OsString),
+}
 
 /// A builtin that works on the shell or the file system, given the words after its name.
 ///
-/// It returns its complaints, and fails if there are any. An `Err` is a misuse, which ends the
-/// script whatever stands around the command.
-pub(crate) type StateBuiltin = fn(&mut State, &[OsString]) -> Result<String, String>;
+/// It returns its complaints, and fails if there are any.
+pub(crate) type StateBuiltin = fn(&mut State, &[OsString]) -> Result<String, Misuse>;
 
 pub(crate) fn state_builtin(name: &str) -> Option<StateBuiltin> {
     Some(match name {
@@ -36,6 +63,8 @@ pub(crate) fn state_builtin(name: &str) -> Option<StateBuiltin> {
         "popd" => state::popd,
         "pushd" => state::pushd,
         "rm" => files::rm,
+        "ulimit" if cfg!(windows) => |_, _| Err(Misuse::Arguments("ulimit", NOT_HERE)),
+        "umask" if cfg!(windows) => |_, _| Err(Misuse::Arguments("umask", NOT_HERE)),
         "ulimit" => state::ulimit,
         "umask" => state::umask,
         _ => return None,
@@ -50,5 +79,5 @@ pub(crate) fn read_operand(call: &mut Invocation<'_>, operand: &OsStr) -> io::Re
 /// An error about a file, as Python words it.
 fn python_error(error: &io::Error, path: &Path) -> String {
     let number = error.raw_os_error().map(|number| format!("[Errno {number}] "));
-    format!("{}{}: '{}'", number.unwrap_or_default(), platform::describe(error), path.display())
+    format!("{}{}: '{}'", number.unwrap_or_default(), describe(error), path.display())
 }

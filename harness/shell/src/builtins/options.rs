@@ -2,6 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum OptionError {
+    #[error("option --{0} not recognized")]
+    UnknownName(String),
+    #[error("option -{0} not recognized")]
+    UnknownLetter(char),
+    #[error("option -{0} requires argument")]
+    NoValue(char),
+}
+
 /// A command line, split into options and operands.
 pub(super) struct Arguments<'a> {
     /// Each option's name, without dashes, and its value if it takes one.
@@ -15,7 +25,7 @@ impl<'a> Arguments<'a> {
         words: &'a [OsString],
         short: &'static str,
         long: Option<&'static str>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, OptionError> {
         let (mut options, mut operands) = (Vec::new(), Vec::new());
         let mut words = words.iter().map(OsString::as_os_str);
         while let Some(word) = words.next() {
@@ -24,12 +34,11 @@ impl<'a> Arguments<'a> {
                 operands.extend(words.by_ref());
             } else if let Some(name) = text.strip_prefix("--") {
                 let known = long.filter(|long| long.starts_with(name));
-                options
-                    .push((known.ok_or(format!("option --{name} not recognized"))?, String::new()));
+                options.push((known.ok_or(OptionError::UnknownName(name.into()))?, String::new()));
             } else if let Some(letters) = text.strip_prefix('-').filter(|rest| !rest.is_empty()) {
                 for (offset, letter) in letters.char_indices() {
                     let at = short.find(letter).filter(|_| letter != ':');
-                    let at = at.ok_or_else(|| format!("option -{letter} not recognized"))?;
+                    let at = at.ok_or(OptionError::UnknownLetter(letter))?;
                     if !short[at + 1..].starts_with(':') {
                         options.push((&short[at..=at], String::new()));
                         continue;
@@ -38,8 +47,7 @@ impl<'a> Arguments<'a> {
                         "" => words.next().map(|word| word.to_string_lossy().into_owned()),
                         joined => Some(joined.to_owned()),
                     };
-                    let value =
-                        value.ok_or_else(|| format!("option -{letter} requires argument"))?;
+                    let value = value.ok_or(OptionError::NoValue(letter))?;
                     options.push((&short[at..=at], value));
                     break;
                 }

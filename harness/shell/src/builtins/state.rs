@@ -4,62 +4,60 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use bstr::ByteSlice;
+use wavelit_process::Resource;
+use wavelit_process::system::{canonicalize, os_string};
 
-use crate::platform::{Resource, os_string};
+use super::Misuse;
 use crate::shell::State;
 use crate::{Env, Finished, Invocation, Stop, Tool};
 
-pub(super) fn cd(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn cd(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     change_directory(state, only_argument("cd", arguments)?);
     Ok(String::new())
 }
 
-pub(super) fn pushd(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn pushd(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     let directory = only_argument("pushd", arguments)?;
     state.pushed_directories.push(state.cwd.clone());
     change_directory(state, directory);
     Ok(String::new())
 }
 
-pub(super) fn popd(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn popd(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     if !arguments.is_empty() {
-        return Err("'popd' does not support arguments".to_owned());
+        return Err(Misuse::Arguments("popd", "does not support arguments"));
     }
-    state.cwd = state.pushed_directories.pop().ok_or("popd: directory stack empty")?;
+    state.cwd = state.pushed_directories.pop().ok_or(Misuse::EmptyStack)?;
     Ok(String::new())
 }
 
-pub(super) fn export(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn export(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     only_argument("export", arguments)?;
     update_env(&mut state.env, arguments);
     Ok(String::new())
 }
 
-pub(super) fn umask(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn umask(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     let text = only_argument("umask", arguments)?.to_string_lossy();
-    let mask = u16::from_str_radix(&text, 8)
-        .map_err(|_| format!("Error: 'umask': '{text}' is not an octal number"))?;
+    let mask = u16::from_str_radix(&text, 8).map_err(|_| Misuse::Mask(text.to_string()))?;
     state.limits.umask = Some(mask & 0o777);
     Ok(String::new())
 }
 
-pub(super) fn ulimit(state: &mut State, arguments: &[OsString]) -> Result<String, String> {
+pub(super) fn ulimit(state: &mut State, arguments: &[OsString]) -> Result<String, Misuse> {
     let [option, value] = arguments else {
-        return Err("'ulimit' requires two arguments".to_owned());
+        return Err(Misuse::Arguments("ulimit", "requires two arguments"));
     };
     let limit = match &*value.to_string_lossy() {
         "unlimited" => None,
-        text => {
-            let number = text.parse::<u64>();
-            Some(number.map_err(|_| format!("Error: 'ulimit': '{text}' is not a number"))?)
-        }
+        text => Some(text.parse::<u64>().map_err(|_| Misuse::Limit(text.to_owned()))?),
     };
     let (resource, unit) = match option.to_str() {
-        Some("-f") => (Resource::Fsize, 1),
-        Some("-n") => (Resource::Nofile, 1),
+        Some("-f") => (Resource::FileSize, 1),
+        Some("-n") => (Resource::OpenFiles, 1),
         Some("-s") => (Resource::Stack, 1024),
-        Some("-v") => (Resource::As, 1024),
-        _ => return Err(format!("'ulimit' does not support option: {}", option.display())),
+        Some("-v") => (Resource::Memory, 1024),
+        _ => return Err(Misuse::Resource(option.clone())),
     };
     state.limits.resources.retain(|(known, _)| *known != resource);
     state.limits.resources.push((resource, limit.map(|limit| limit.saturating_mul(unit))));
@@ -98,17 +96,17 @@ impl Tool for PrintEnv {
     }
 }
 
-fn only_argument<'a>(name: &str, arguments: &'a [OsString]) -> Result<&'a OsStr, String> {
+fn only_argument<'a>(name: &'static str, arguments: &'a [OsString]) -> Result<&'a OsStr, Misuse> {
     match arguments {
         [only] => Ok(only),
-        _ => Err(format!("'{name}' supports only one argument")),
+        _ => Err(Misuse::Arguments(name, "supports only one argument")),
     }
 }
 
 /// As in lit, this cannot fail, and only a relative path has its links resolved.
 fn change_directory(state: &mut State, directory: &OsStr) {
     let joined = state.cwd.join(directory);
-    let resolved = Path::new(directory).is_relative().then(|| joined.canonicalize().ok());
+    let resolved = Path::new(directory).is_relative().then(|| canonicalize(&joined).ok());
     state.cwd = resolved.flatten().unwrap_or(joined).into();
     state.has_moved = true;
 }

@@ -1,11 +1,11 @@
 //! LLVM's `not` program. Within a pipeline the shell does its work around the command itself.
 
 use std::ffi::{OsStr, OsString};
-use std::process::Command;
+
+use wavelit_process::{Program, system};
 
 use super::fail;
-use crate::command::find_program;
-use crate::{Env, Finished, Invocation, Status, Stop, Tool, platform};
+use crate::{Env, Finished, Invocation, Status, Stop, Tool};
 
 /// What a `not` expects of its command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +45,13 @@ impl Not {
 
     fn code(self, inner: Status) -> u8 {
         let is_expected = match inner {
+            Status::Signaled(_) => self == Self::Crash,
             // LLVM takes these two for a failure to start, and treats that as a crash.
-            Status::Signaled(_) | Status::Exited(126 | 127) => self == Self::Crash,
+            Status::Exited(126 | 127) if cfg!(unix) => self == Self::Crash,
+            // This is how `abort` ends there, but also how some tools fail, so both accept it.
+            Status::Exited(3) if cfg!(windows) => true,
             Status::Exited(code) => self == Self::Failure && code != 0,
-            Status::NotStarted | Status::Stopped => false,
+            _ => false,
         };
         u8::from(!is_expected)
     }
@@ -57,9 +60,9 @@ impl Not {
 /// What `not` writes to standard error after its command.
 pub(crate) fn complaint(status: Status) -> Option<String> {
     let cause = match status {
-        Status::Signaled(signal) => platform::describe_signal(signal),
-        Status::Exited(126) => "Program could not be executed".to_owned(),
-        Status::Exited(127) => "No such file or directory".to_owned(),
+        Status::Signaled(signal) => system::describe_signal(signal),
+        Status::Exited(126) if cfg!(unix) => "Program could not be executed".to_owned(),
+        Status::Exited(127) if cfg!(unix) => "No such file or directory".to_owned(),
         _ => return None,
     };
     Some(format!("error: {cause}\n"))
@@ -84,22 +87,21 @@ pub(crate) struct Standalone;
 impl Tool for Standalone {
     fn run(&self, call: &mut Invocation<'_>) -> Result<Finished, Stop> {
         let not = Not::parse(&call.argv[1..]);
-        let Some((name, arguments)) = call.argv[not.length()..].split_first() else {
-            return Ok(Finished::new(1));
-        };
-        let search_path = call.env.get("PATH").unwrap_or(platform::DEFAULT_PATH.as_ref());
-        let Some(path) = find_program(name, search_path, call.cwd) else {
-            return fail(call, 1, missing_program_message(name).trim_end());
-        };
+        let argv = &call.argv[not.length()..];
+        let Some(name) = argv.first() else { return Ok(Finished::new(1)) };
         let mut env = call.env.clone();
         if not == Not::Crash {
             quieten_crash(&mut env);
-            platform::prevent_core_files();
+            system::prevent_core_files();
         }
-        let mut command = Command::new(path);
-        platform::set_name(&mut command, name);
-        let status = command.args(arguments).envs(env.iter()).status();
-        let status = status.map_or(Status::Exited(126), platform::status_of);
+        let Ok(program) = Program::find(argv, call.cwd, &env) else {
+            return fail(call, 1, missing_program_message(name).trim_end());
+        };
+        let status = program.run_attached().unwrap_or(if cfg!(unix) {
+            Status::Exited(126)
+        } else {
+            Status::NotStarted
+        });
         match complaint(status) {
             Some(complaint) => fail(call, not.code(status), complaint.trim_end()),
             None => Ok(Finished::new(not.code(status))),

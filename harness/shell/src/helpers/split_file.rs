@@ -7,10 +7,11 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use bstr::ByteSlice;
+use wavelit_base::files::describe;
+use wavelit_process::system::os_string;
 
 use super::fail;
 use crate::builtins::read_operand;
-use crate::platform::{describe, os_string};
 use crate::{Finished, Invocation, Stop, Tool};
 
 const USAGE: &str = "\
@@ -31,6 +32,26 @@ split-file Options:
   --no-leading-lines - Don't preserve line numbers (default)
 ";
 
+/// What keeps a file from being split, in LLVM's words.
+#[derive(Debug, thiserror::Error)]
+enum SplitError {
+    #[error("split-file: Unknown command line argument '{word}'.  Try: '{program} --help'")]
+    UnknownOption { word: String, program: String },
+    #[error(
+        "split-file: Too many positional arguments specified!\n\
+         Can specify at most 2 positional arguments: See: {program} --help"
+    )]
+    TooManyOperands { program: String },
+    #[error("split-file: error: {0} is not specified")]
+    NoOperand(&'static str),
+    #[error("split-file: error: {}: {}", .0.display(), describe(.1))]
+    File(OsString, io::Error),
+    #[error("{}:{line}: error: {problem}", file.display())]
+    Separator { file: OsString, line: usize, problem: String },
+    #[error("{}", .0.iter().map(Self::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Self>),
+}
+
 pub(super) struct SplitFile;
 
 impl Tool for SplitFile {
@@ -40,7 +61,7 @@ impl Tool for SplitFile {
         }
         match Options::parse(call.argv).and_then(|options| options.split(call)) {
             Ok(()) => Ok(Finished::new(0)),
-            Err(message) => fail(call, 1, &message),
+            Err(error) => fail(call, 1, &error.to_string()),
         }
     }
 }
@@ -52,8 +73,8 @@ struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    fn parse(argv: &'a [OsString]) -> Result<Self, String> {
-        let program = argv[0].display();
+    fn parse(argv: &'a [OsString]) -> Result<Self, SplitError> {
+        let program = argv[0].display().to_string();
         let (mut operands, mut leading_lines) = (Vec::new(), false);
         let mut words = argv[1..].iter();
         while let Some(word) = words.next() {
@@ -65,30 +86,25 @@ impl<'a> Options<'a> {
                 ("--leading-lines", "false" | "0") => leading_lines = false,
                 ("--no-leading-lines", "true" | "1" | "false" | "0") => {}
                 _ if text.starts_with('-') && text != "-" => {
-                    return Err(format!(
-                        "split-file: Unknown command line argument '{text}'.  \
-                         Try: '{program} --help'"
-                    ));
+                    return Err(SplitError::UnknownOption { word: text.into(), program });
                 }
                 _ => operands.push(word),
             }
         }
         let operand = |index: usize| operands.get(index).filter(|word| !word.is_empty());
         match (operand(0), operand(1)) {
-            _ if operands.len() > 2 => Err(format!(
-                "split-file: Too many positional arguments specified!\n\
-                 Can specify at most 2 positional arguments: See: {program} --help"
-            )),
-            (None, _) => Err("split-file: error: input filename is not specified".to_owned()),
-            (_, None) => Err("split-file: error: output directory is not specified".to_owned()),
+            _ if operands.len() > 2 => Err(SplitError::TooManyOperands { program }),
+            (None, _) => Err(SplitError::NoOperand("input filename")),
+            (_, None) => Err(SplitError::NoOperand("output directory")),
             (Some(input), Some(output)) => Ok(Self { input, output, leading_lines }),
         }
     }
 
-    fn split(&self, call: &mut Invocation<'_>) -> Result<(), String> {
-        let text = read_operand(call, self.input).map_err(|error| fatal(self.input, &error))?;
+    fn split(&self, call: &mut Invocation<'_>) -> Result<(), SplitError> {
+        let text = read_operand(call, self.input)
+            .map_err(|error| SplitError::File(self.input.into(), error))?;
         let folder = call.resolve(self.output);
-        make_way(&folder).map_err(|error| fatal(self.output, &error))?;
+        make_way(&folder).map_err(|error| SplitError::File(self.output.into(), error))?;
         let newline = line_ending(&text);
         for part in parts(&text, self.input)? {
             let blank_lines = if self.leading_lines { part.line_number } else { 0 };
@@ -99,7 +115,7 @@ impl<'a> Options<'a> {
                 fs::create_dir_all(path.parent().unwrap_or(&folder))?;
                 fs::write(&path, contents)
             };
-            write().map_err(|error| fatal(self.input, &error))?;
+            write().map_err(|error| SplitError::File(self.input.into(), error))?;
         }
         Ok(())
     }
@@ -113,7 +129,7 @@ struct Part<'a> {
     end: usize,
 }
 
-fn parts<'a>(text: &'a [u8], file: &OsStr) -> Result<Vec<Part<'a>>, String> {
+fn parts<'a>(text: &'a [u8], file: &OsStr) -> Result<Vec<Part<'a>>, SplitError> {
     let (mut parts, mut names, mut errors) = (Vec::<Part<'_>>::new(), HashSet::new(), Vec::new());
     let mut start = 0;
     for (line_number, line) in (1..).zip(text.lines_with_terminator()) {
@@ -137,12 +153,12 @@ fn parts<'a>(text: &'a [u8], file: &OsStr) -> Result<Vec<Part<'a>>, String> {
             parts.push(Part { name, line_number, start, end: text.len() });
             continue;
         };
-        errors.push(format!("{}:{line_number}: error: {problem}", file.display()));
+        errors.push(SplitError::Separator { file: file.into(), line: line_number, problem });
     }
     if parts.is_empty() {
-        errors.push(fatal(file, &io::Error::other("no part separator was found")));
+        errors.push(SplitError::File(file.into(), io::Error::other("no part separator was found")));
     }
-    if errors.is_empty() { Ok(parts) } else { Err(errors.join("\n")) }
+    if errors.is_empty() { Ok(parts) } else { Err(SplitError::Several(errors)) }
 }
 
 /// Removes a file that stands where the folder is to be.
@@ -164,8 +180,4 @@ fn line_ending(text: &[u8]) -> &'static [u8] {
         Some(at) if text[..at].ends_with(b"\n") => b"\n\r",
         Some(_) => b"\r",
     }
-}
-
-fn fatal(file: &OsStr, error: &io::Error) -> String {
-    format!("split-file: error: {}: {}", file.display(), describe(error))
 }

@@ -3,18 +3,18 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
+
+use wavelit_base::files::describe;
+use wavelit_process::pump::{Child, Drain, Epilogue, Use};
+use wavelit_process::{Group, Handle, Program, Streams, system};
 
 use super::{Run, SHELL_ERROR};
 use crate::command::Runner;
 use crate::helpers::not::{self, Not};
-use crate::platform::{self, Group, Handle};
-use crate::pump::{Child, Drain, Epilogue, Use, system_failure};
+use crate::record::system_failure;
 use crate::redirect::{Source, Target};
+use crate::verdict::Mailbox;
 use crate::{Dialect, Env, Outcome, Shell, Status};
-
-/// A child's standard input, output and error. `None` is the null device.
-type ChildStreams = [Option<Handle>; 3];
 
 /// Our ends of a child's pipes: the one for the next command, and the one for the report.
 type OutputEnds = (Option<Drain>, Option<Drain>);
@@ -24,24 +24,21 @@ impl Run<'_, '_> {
         let (streams, ends) = self.child_streams(index).map_err(system_failure)?;
         let (shell, stage) = (self.shell, &mut self.stages[index]);
         let Runner::Program(path) = &stage.plan.runner else { return Ok(()) };
-        let argv = || stage.plan.launcher.iter().chain(stage.record.program_argv());
+        let argv: Vec<_> = stage.plan.wrapper.iter().chain(stage.record.program_argv()).collect();
         let env = stage.plan.env.as_ref().unwrap_or(&shell.state.env);
         let nots = &stage.plan.negation.programs;
         let stderr = streams[2].as_ref().filter(|_| !nots.is_empty()).map(Handle::try_clone);
         let stderr = stderr.transpose().map_err(system_failure)?;
 
-        let error = match shell.spawn(path, &mut argv(), env, streams) {
+        let error = match shell.spawn(path, &argv, env, streams, nots.contains(&Not::Crash)) {
             Ok(group) => {
-                if nots.contains(&Not::Crash) {
-                    group.prevent_core_file();
-                }
                 let epilogue = stderr.map(|stderr| Epilogue { stderr, text: not::complaint });
                 let mut child = Child::new(index, group, epilogue);
                 (child.pipe, child.report) = ends;
                 self.pump.children.push(child);
                 return Ok(());
             }
-            Err(error) => platform::describe(&error),
+            Err(error) => describe(&error),
         };
         let message = format!("Could not create process ({}) due to {error}\n", path.display());
         if shell.dialect == Dialect::Lit && nots.is_empty() {
@@ -57,8 +54,8 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// A child's three streams (`None` is the null device), and our ends of its output pipes.
-    fn child_streams(&mut self, index: usize) -> io::Result<(ChildStreams, OutputEnds)> {
+    /// A child's three streams, and our ends of its output pipes.
+    fn child_streams(&mut self, index: usize) -> io::Result<(Streams, OutputEnds)> {
         let stdin = self.child_input(index)?;
         let (before, after) = self.stages.split_at_mut(index + 1);
         let (wiring, next) = (&before[index].wiring, after.first_mut());
@@ -70,7 +67,7 @@ impl Run<'_, '_> {
                 Target::Pipe => &mut pipe,
                 Target::Report => &mut report,
             };
-            let (reader, writer) = platform::pipe()?;
+            let (reader, writer) = wavelit_process::pipe()?;
             *end = Some(reader);
             Ok(Some(writer))
         };
@@ -86,9 +83,7 @@ impl Run<'_, '_> {
             (Some(reader), Some(next)) if !next.reads_pipe() => {
                 Some(Drain::new(reader, Use::Unread))
             }
-            (Some(reader), Some(next)) if !next.is_child() => {
-                Some(Drain::new(reader, Use::ToolInput))
-            }
+            (Some(reader), Some(next)) if !next.is_child() => Some(Drain::new(reader, Use::Whole)),
             (Some(reader), Some(next)) => {
                 let kept = (self.shell.dialect == Dialect::Lit).then(|| reader.try_clone());
                 next.input = Some(reader);
@@ -105,14 +100,13 @@ impl Run<'_, '_> {
             Source::Null => None,
             Source::File(file) => Some(file.into()),
             Source::Pipe if follows_tool => {
-                let (reader, writer) = platform::pipe()?;
-                platform::set_nonblocking(&writer)?;
+                let (reader, writer) = wavelit_process::pipe()?;
                 self.stages[index - 1].output = Some(writer);
                 Some(reader)
             }
             Source::Pipe => match self.stages[index].input.take() {
                 // As in lit, this is an empty pipe, which some programs tell from /dev/null.
-                None => Some(platform::pipe()?.0),
+                None => Some(wavelit_process::pipe()?.0),
                 reader => reader,
             },
         })
@@ -124,31 +118,37 @@ impl Shell<'_> {
     pub(crate) fn spawn(
         &self,
         path: &Path,
-        argv: &mut dyn Iterator<Item = &OsString>,
+        argv: &[&OsString],
         env: &Env,
-        streams: ChildStreams,
+        streams: Streams,
+        expects_crash: bool,
     ) -> io::Result<Group> {
-        let name = argv.next().map_or(path.as_os_str(), OsString::as_os_str);
-        let arguments: Vec<_> = argv.collect();
-        let start = |mut command: std::process::Command, streams: ChildStreams| {
-            let [stdin, stdout, stderr] =
-                streams.map(|stream| stream.map_or_else(Stdio::null, Stdio::from));
-            command.args(&arguments).current_dir(&self.state.cwd).env_clear().envs(env.iter());
-            Group::spawn(command.stdin(stdin).stdout(stdout).stderr(stderr))
+        let env = self.mailbox.get_or_init(Mailbox::new).announced_in(env);
+        let start = |path: &Path, argv: &[&OsString], streams| {
+            let program = Program::new(path, argv, &self.state.cwd, &env);
+            let program = program.limited(&self.state.limits).expecting_crash(expects_crash);
+            match self.launcher {
+                Some(launcher) => launcher.start(&program, streams, self.cancel),
+                None => program.spawn(streams),
+            }
         };
-        let command = platform::group_command(path, name, &self.state.limits);
         if self.dialect == Dialect::Lit {
-            return start(command, streams);
+            return start(path, argv, streams);
         }
         let copy = |index: usize| streams[index].as_ref().map(Handle::try_clone).transpose();
-        match start(command, [copy(0)?, copy(1)?, copy(2)?]) {
+        match start(path, argv, [copy(0)?, copy(1)?, copy(2)?]) {
             // Bash runs a script that has no `#!` line itself.
-            Err(error) if platform::is_format_error(&error) => {
-                let mut bash = platform::group_command(&self.bash(), name, &self.state.limits);
-                bash.arg(path);
-                start(bash, streams)
+            Err(error) if system::is_format_error(&error) => {
+                start(&self.bash(), &[&argv[..1], &[&path.into()], &argv[1..]].concat(), streams)
             }
             result => result,
         }
+    }
+
+    /// Keeps the children that have run until the test ends. Fails if one had no verdict.
+    pub(crate) fn adopt(&mut self, groups: Vec<Group>) -> Result<(), Outcome> {
+        let mailbox = self.mailbox.get().filter(|_| !groups.is_empty());
+        self.groups.extend(groups);
+        mailbox.map_or(Ok(()), Mailbox::collect)
     }
 }

@@ -2,14 +2,16 @@
 
 use std::io::Write;
 
+use wavelit_base::files::describe;
+use wavelit_process::pump::Halt;
+
 use super::Run;
 use super::stage::Stage;
 use crate::command::Runner;
-use crate::pump::overflow;
 use crate::redirect::{Source, Target};
 use crate::streams::{Input, Output, PipelineStreams};
 use crate::tool::{self, Streams};
-use crate::{Invocation, Outcome, Shell, Status, Tool, builtins, platform};
+use crate::{Invocation, Outcome, Shell, Status, Tool, builtins};
 
 impl Run<'_, '_> {
     /// Runs a stage that is no child, and returns what it sends to the next.
@@ -77,13 +79,13 @@ impl Stage<'_> {
             let Some(mut output) = output else { continue };
             let _ = output.flush();
             match output {
-                Output::Buffer { overflowed: true, .. } => status = Err(overflow()),
+                Output::Buffer { overflowed: true, .. } => status = Err(Halt::Overflow.into()),
                 Output::Buffer { bytes, .. } => piped = bytes,
                 Output::Report(captured) if *target == Target::Pipe => record.stdout = captured,
                 Output::Report(captured) => record.stderr = captured,
                 Output::File { error: Some(error), file, .. } => {
                     let name = wiring.written.last().map(|path| path.display().to_string());
-                    let (name, error) = (name.unwrap_or_default(), platform::describe(&error));
+                    let (name, error) = (name.unwrap_or_default(), describe(&error));
                     let message = format!("cannot write '{name}': {error}");
                     // A test may mean to write to /dev/full. None means to fill the disk.
                     if file.metadata().is_ok_and(|found| found.is_file()) {

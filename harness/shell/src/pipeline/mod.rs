@@ -7,13 +7,15 @@ mod children;
 mod in_process;
 mod stage;
 
+use wavelit_process::pump::Pump;
+use wavelit_process::{Group, system};
+
 use crate::command::{Place, Runner};
 use crate::parse::Command;
-use crate::platform::{self, Group};
-use crate::pump::Pump;
+use crate::record::system_failure;
 use crate::{CommandRecord, Execution, Outcome, Shell, Status};
 
-use stage::Stage;
+use stage::{Rejection, Stage};
 
 /// The exit code of a line that lit's shell cannot carry out. It ends the script at once.
 const SHELL_ERROR: i32 = 127;
@@ -32,9 +34,14 @@ pub(crate) fn run(
     for command in commands {
         match Stage::plan(shell, command, Place::of(stages.len(), commands.len())) {
             Ok(stage) => stages.push(stage),
-            Err((argv, message)) => {
-                let record = CommandRecord::new(argv, &shell.state.cwd, Execution::Builtin);
-                return Err(reject(record, &message, records));
+            Err((argv, rejection)) => {
+                let mut record = CommandRecord::new(argv, &shell.state.cwd, Execution::Builtin);
+                if let Rejection::Plan(crate::command::PlanError::NotFound { program, .. }) =
+                    rejection
+                {
+                    record.program = program;
+                }
+                return Err(reject(record, &rejection, records));
             }
         }
     }
@@ -48,8 +55,8 @@ pub(crate) fn run(
         }
     }
     for (index, command) in commands.iter().enumerate() {
-        if let Err(message) = stages[index].connect(shell, command) {
-            return Err(reject(stages.swap_remove(index).record, &message, records));
+        if let Err(rejection) = stages[index].connect(shell, command) {
+            return Err(reject(stages.swap_remove(index).record, &rejection, records));
         }
     }
 
@@ -59,13 +66,16 @@ pub(crate) fn run(
         run.pump.stop();
     }
     let (code, groups) = run.finish(records);
-    shell.groups.extend(groups);
-    result.map(|()| code)
+    result.and(shell.adopt(groups)).map(|()| code)
 }
 
-fn reject(mut record: CommandRecord, message: &str, records: &mut Vec<CommandRecord>) -> Outcome {
+fn reject(
+    mut record: CommandRecord,
+    rejection: &Rejection,
+    records: &mut Vec<CommandRecord>,
+) -> Outcome {
     (record.status, record.code) = (Status::NotStarted, SHELL_ERROR);
-    record.stderr.push(format!("{message}\n").as_bytes());
+    record.stderr.push(format!("{rejection}\n").as_bytes());
     records.push(record);
     Outcome::Exited(SHELL_ERROR)
 }
@@ -91,12 +101,14 @@ impl Run<'_, '_> {
             }
             piped = self.run_in_process(index, piped)?;
             match self.stages[index].output.take() {
-                Some(handle) => self.pump.feed(handle, std::mem::take(&mut piped)),
+                Some(handle) => {
+                    self.pump.feed(handle, std::mem::take(&mut piped)).map_err(system_failure)?
+                }
                 None if self.stages.get(index + 1).is_some_and(Stage::is_child) => piped.clear(),
                 None => {}
             }
         }
-        self.pump.finish()
+        Ok(self.pump.finish()?)
     }
 
     /// Completes the records. Returns the pipeline's exit code and its children.
@@ -108,7 +120,7 @@ impl Run<'_, '_> {
             record.note = child.left_orphan.then_some(ORPHAN_NOTE);
             if let Some(pipe) = child.pipe {
                 record.stdout = pipe.captured;
-                if pipe.was_cut_off && record.status == Status::Signaled(platform::SIGPIPE) {
+                if pipe.was_cut_off && system::is_broken_pipe(record.status) {
                     (record.status, record.note) = (Status::Exited(0), Some(CUT_OFF_NOTE));
                 }
             }

@@ -1,15 +1,36 @@
 //! One command of a pipeline, from its words to its open streams.
 
 use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use tempfile::{NamedTempFile, TempPath};
+use wavelit_process::Handle;
 
 use super::reject;
-use crate::builtins::{self, StateBuiltin};
-use crate::command::{self, Place, Plan, Runner};
+use crate::builtins::{self, Misuse, StateBuiltin};
+use crate::command::{self, Place, Plan, PlanError, Runner};
 use crate::helpers::not;
 use crate::parse::Command;
-use crate::platform::Handle;
-use crate::redirect::{Source, Wiring};
+use crate::redirect::{RedirectError, Source, Wiring};
 use crate::{CommandRecord, Dialect, Execution, Outcome, Shell, Status, expand};
+
+/// Why lit's shell cannot carry out a command.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Rejection {
+    #[error(transparent)]
+    ReadFile(#[from] expand::ReadFileError),
+    #[error(transparent)]
+    Plan(#[from] PlanError),
+    #[error(transparent)]
+    Redirect(#[from] RedirectError),
+    #[error(transparent)]
+    Misuse(#[from] Misuse),
+    #[error("the working directory '{0}' does not exist")]
+    NoDirectory(PathBuf),
+    #[error("cannot make a file to stand for /dev/null: {0}")]
+    NoNullFile(io::Error),
+}
 
 pub(super) struct Stage<'a> {
     pub plan: Plan<'a>,
@@ -21,6 +42,8 @@ pub(super) struct Stage<'a> {
     pub output: Option<Handle>,
     /// How it ends and what it says, if it cannot start but the pipeline goes on.
     pub failure: Option<(Status, String)>,
+    /// What stands for `/dev/null` among its arguments.
+    null_files: Vec<TempPath>,
 }
 
 impl<'a> Stage<'a> {
@@ -28,19 +51,19 @@ impl<'a> Stage<'a> {
         shell: &Shell<'a>,
         command: &Command<'_>,
         place: Place,
-    ) -> Result<Self, (Vec<OsString>, String)> {
+    ) -> Result<Self, (Vec<OsString>, Rejection)> {
         let cwd = &shell.state.cwd;
         let mut argv = Vec::with_capacity(command.words.len());
         for word in &command.words {
             if shell.dialect == Dialect::Bash {
                 argv.push(expand::literal(word));
-            } else if let Err(message) = expand::expand(word, cwd, &mut argv) {
-                return Err((command.words.iter().map(expand::literal).collect(), message));
+            } else if let Err(error) = expand::expand(word, cwd, &mut argv) {
+                return Err((command.words.iter().map(expand::literal).collect(), error.into()));
             }
         }
         let plan = match command::plan(shell, &argv, place) {
             Ok(plan) => plan,
-            Err(message) => return Err((argv, message)),
+            Err(error) => return Err((argv, error.into())),
         };
         let execution = match plan.runner {
             Runner::State(_) | Runner::Echo => Execution::Builtin,
@@ -50,9 +73,9 @@ impl<'a> Stage<'a> {
         };
         let mut record = CommandRecord::new(argv, cwd, execution);
         record.program = plan.program;
-        record.negated = !plan.negation.is_empty() || !plan.launcher.is_empty();
-        let (wiring, input, output, failure) = Default::default();
-        Ok(Self { plan, wiring, record, input, output, failure })
+        record.negated = !plan.negation.is_empty() || !plan.wrapper.is_empty();
+        let (wiring, input, output, failure, null_files) = Default::default();
+        Ok(Self { plan, wiring, record, input, output, failure, null_files })
     }
 
     /// As in lit, these builtins take no notice of redirections.
@@ -64,7 +87,7 @@ impl<'a> Stage<'a> {
     ) -> Result<i32, Outcome> {
         let complaints = match builtin(&mut shell.state, &self.record.program_argv()[1..]) {
             Ok(complaints) => complaints,
-            Err(message) => return Err(reject(self.record, &message, records)),
+            Err(misuse) => return Err(reject(self.record, &misuse.into(), records)),
         };
         self.record.stderr.push(complaints.as_bytes());
         self.record.status = Status::Exited(i32::from(!complaints.is_empty()));
@@ -74,15 +97,18 @@ impl<'a> Stage<'a> {
     }
 
     /// Opens the redirections, and finds what would keep a real program from starting.
-    pub fn connect(&mut self, shell: &Shell<'_>, command: &Command<'_>) -> Result<(), String> {
+    pub fn connect(&mut self, shell: &Shell<'_>, command: &Command<'_>) -> Result<(), Rejection> {
+        if cfg!(windows) && !matches!(self.plan.runner, Runner::Echo) {
+            self.replace_null_device().map_err(Rejection::NoNullFile)?;
+        }
         let (cwd, name) = (&shell.state.cwd, &self.record.program_argv()[0]);
-        if let Err(message) = self.wiring.apply(&command.redirects, cwd, shell.dialect) {
+        if let Err(error) = self.wiring.apply(&command.redirects, cwd, shell.dialect) {
             if shell.dialect == Dialect::Lit {
-                return Err(message);
+                return Err(error.into());
             }
             // Bash would not have started the `not` either.
             self.plan.negation = Default::default();
-            self.failure = Some((Status::Exited(1), message + "\n"));
+            self.failure = Some((Status::Exited(1), format!("{error}\n")));
         } else if let Runner::Missing = self.plan.runner {
             let message = if self.plan.negation.is_empty() {
                 format!("{}: command not found\n", name.display())
@@ -91,10 +117,21 @@ impl<'a> Stage<'a> {
             };
             self.failure = Some((Status::NotStarted, message));
         } else if let Runner::Echo = self.plan.runner {
-            return builtins::check_echo_streams(name, &self.wiring);
+            builtins::check_echo_streams(name, &self.wiring)?;
         } else if shell.state.has_moved && !cwd.is_dir() {
             // `cd` never fails in lit: the next program does.
-            return Err(format!("the working directory '{}' does not exist", cwd.display()));
+            return Err(Rejection::NoDirectory(cwd.to_path_buf()));
+        }
+        Ok(())
+    }
+
+    /// Windows has no such path, and tools that rename their output into place cannot use `NUL`.
+    fn replace_null_device(&mut self) -> io::Result<()> {
+        for word in &mut self.record.argv {
+            if let Some(text) = word.to_str().filter(|text| text.contains("/dev/null")) {
+                let file = self.null_files.push_mut(NamedTempFile::new()?.into_temp_path());
+                *word = text.replace("/dev/null", &file.to_string_lossy()).into();
+            }
         }
         Ok(())
     }

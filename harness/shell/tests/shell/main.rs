@@ -3,7 +3,9 @@
 //! Its agreement with lit and bash is tested through the binary, in `harness/tests/shell`.
 
 mod mutation;
+#[cfg(unix)]
 mod paths;
+#[cfg(unix)]
 mod processes;
 mod tools;
 

@@ -9,6 +9,7 @@ fn executions(dialect: Dialect, line: &str) -> Vec<Execution> {
     script.lines[0].commands.iter().map(|command| command.execution).collect()
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn nothing_turns_a_refusal_or_a_panic_into_a_verdict() {
     let lines =
@@ -24,6 +25,7 @@ fn nothing_turns_a_refusal_or_a_panic_into_a_verdict() {
     }
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_refusal_comes_before_any_effect_of_its_pipeline() {
     let fixture = Fixture::new();
@@ -32,6 +34,7 @@ fn a_refusal_comes_before_any_effect_of_its_pipeline() {
     assert_eq!(fixture.folder.path().read_dir().unwrap().count(), 0);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_tool_can_refuse_what_it_has_read() {
     let script = run("printf odd | mock refuse-input | sort");
@@ -47,6 +50,7 @@ fn a_crash_does_not_satisfy_not() {
     assert!(matches!(run("not --crash mock abort").outcome, Outcome::Refused(_)));
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn joined_streams_keep_their_order() {
     assert_eq!(output(run("mock both 2>&1 | mock copy")), "123");
@@ -67,6 +71,7 @@ fn records_say_what_ran() {
     assert!(second.detail::<u8>().is_none());
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn the_first_failure_of_the_last_pipeline_is_to_blame() {
     let script = run("mock 1 ; mock 0 | mock 2 | mock 3");
@@ -100,6 +105,7 @@ fn a_syntax_error_keeps_every_line_from_running() {
     );
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn a_tests_own_program_is_not_taken_for_a_tool() {
     let fixture = Fixture::new();
@@ -120,6 +126,7 @@ fn a_tool_never_gets_the_runners_own_streams() {
     assert_eq!(output(run("echo a | cat /dev/stdin")), "a\n");
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn the_plain_toolbox_spawns_the_helpers() {
     let mut fixture = Fixture::new();
@@ -132,6 +139,7 @@ fn the_plain_toolbox_spawns_the_helpers() {
     assert_eq!(fixture.shell().run_line("true").commands[0].execution, Execution::Spawned);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn bash_is_started_only_for_what_needs_it() {
     use Execution::{Bash, Builtin, InProcess, Spawned};
@@ -151,6 +159,7 @@ fn bash_is_not_left_to_miss_a_tool() {
     assert_eq!(last_line(&script), 1);
 }
 
+#[cfg_attr(windows, ignore = "needs Unix's programs")]
 #[test]
 fn bash_names_the_line_that_failed() {
     let script = run_in(Dialect::Bash, &["A=1", "", "echo $A; echo why >&2; exit 7", "true"]);

@@ -9,6 +9,10 @@ use super::{Aligner, Anchor, Choice, FAULT, Fate, KNOCK_ON, Placement, Reading};
 use crate::check_file::DirectiveId;
 use crate::pattern::Shape;
 use crate::source::Span;
+use crate::triage::near::WordIndex;
+
+/// After so many scans of a group's range, an index of its words answers instead.
+const MOST_SCANS: usize = 32;
 
 /// The output that a group's members have matched so far.
 #[derive(Default)]
@@ -17,6 +21,9 @@ struct Taken<'a> {
     starts: BTreeMap<usize, usize>,
     /// For a fixed text, where its last match ended. All before that is taken.
     resumes: FxHashMap<&'a [u8], usize>,
+    /// How many members have had every line weighed for them.
+    scans: usize,
+    words: Option<WordIndex<'a>>,
 }
 
 impl Taken<'_> {
@@ -75,7 +82,7 @@ impl<'a> Aligner<'a> {
         // Only now is it known which lines are left for the members that failed.
         for (index, &id) in members.iter().enumerate() {
             if let Fate::Missing = choice.placements[index].fate {
-                let near = self.near_member(reading, &choice.placements, id, &taken);
+                let near = self.near_member(reading, &choice.placements, id, &mut taken);
                 choice.cost += near.as_ref().map_or(FAULT, |near| near.cost.max(FAULT * 7 / 10));
                 choice.anchor = Anchor::Lost { directive: id, by_choice: overruled.is_some() };
                 if let Some(mut near) = near.filter(|near| near.cost > KNOCK_ON) {
@@ -118,11 +125,20 @@ impl<'a> Aligner<'a> {
         reading: &Reading,
         fresh: &[Placement],
         id: DirectiveId,
-        taken: &Taken,
+        taken: &mut Taken<'a>,
     ) -> Option<Choice> {
         let (range, scope) = (self.range(reading), self.load(reading, fresh, id));
+        taken.scans += 1;
+        let mut words = taken.words.take();
         let (template, is_free) = (self.template(id, &scope), |line| !taken.fills(line));
-        let mut lines = self.neighbours.among_free(&template, range, 4 * CANDIDATES, &is_free);
+        let mut lines = if taken.scans <= MOST_SCANS {
+            self.neighbours.among_free(&template, range, 4 * CANDIDATES, &is_free)
+        } else {
+            let words = words.get_or_insert_with(|| WordIndex::new(self.input, range));
+            let lines = words.candidates(&template, self.input, CANDIDATES, &is_free).into_iter();
+            lines.filter_map(|line| self.neighbours.compare(&template, line)).collect()
+        };
+        taken.words = words;
         lines.retain(|near| {
             near.similarity >= LEAST_SIMILARITY && taken.overlap(near.covered()).is_none()
         });

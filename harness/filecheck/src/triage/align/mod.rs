@@ -7,6 +7,7 @@
 //! fault. The cheapest reading of the whole file wins, and one that costs nothing is a pass.
 
 mod group;
+mod listing;
 mod ordered;
 mod plan;
 mod scope;
@@ -15,10 +16,14 @@ mod trail;
 use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
-use self::plan::Plan;
+use rustc_hash::FxHashMap;
+
+use self::listing::Pairing;
+use self::plan::{Plan, Unit};
 use self::trail::Trail;
 use super::near::{Comparison, Neighbours, line_around};
 use crate::check_file::{CheckFile, DirectiveId, DirectiveKind};
+use crate::run::CheckRun;
 use crate::search::{Search, Searcher};
 use crate::source::{Source, Span};
 use crate::variables::{Binding, Values, VariableId};
@@ -27,6 +32,9 @@ use crate::variables::{Binding, Values, VariableId};
 const FAULT: u32 = 100;
 /// The cost of a failure that another directive's fault explains.
 const KNOCK_ON: u32 = 15;
+/// The cost of blaming a label for cutting off a directive that matches beyond it. That is likelier
+/// than a line that is missing, and less likely than one that has changed a little.
+const EARLY_LABEL: u32 = FAULT * 85 / 100;
 /// Readings that cost this much more than the best are given up.
 const MARGIN: u32 = 3 * FAULT + FAULT / 2;
 /// Readings within this much of the best may overrule a match.
@@ -154,13 +162,16 @@ struct Aligner<'a> {
     neighbours: Neighbours<'a>,
     /// The values of the variables that the directive at hand uses.
     values: Values,
+    /// The listings that have been paired, by their first unit and their range.
+    pairings: FxHashMap<(usize, Span), Option<Rc<Pairing>>>,
     /// The unit at hand.
     unit: usize,
 }
 
 /// Places every directive but the `CHECK-NOT`s that hold, in the order of matching.
-pub(super) fn align(checks: &CheckFile, input: &Source) -> Vec<Placement> {
-    let (plan, cancel) = (Plan::new(checks), AtomicBool::new(false));
+pub(super) fn align(run: &CheckRun) -> Vec<Placement> {
+    let (checks, input) = (&*run.checks, &*run.input);
+    let (plan, cancel) = (Plan::new(checks, &run.report), AtomicBool::new(false));
     let mut aligner = Aligner {
         checks,
         input,
@@ -168,6 +179,7 @@ pub(super) fn align(checks: &CheckFile, input: &Source) -> Vec<Placement> {
         searcher: Searcher::new(checks, input, &cancel),
         neighbours: Neighbours::new(input),
         values: Values::default(),
+        pairings: FxHashMap::default(),
         unit: 0,
     };
     // Doubting matches is most of the work, and pays only shortly before something goes wrong.
@@ -212,46 +224,58 @@ impl Aligner<'_> {
         let first_label = checks.directives().find(|&id| checks[id].kind == DirectiveKind::Label);
         let mut readings =
             vec![Reading { next_label: self.find_label(first_label, 0), ..Reading::default() }];
-        for unit in 0..self.plan.units.len() {
+        let mut unit = 0;
+        while let Some(&Unit { listing, .. }) = self.plan.units.get(unit) {
+            if let Some(end) = listing
+                && let Some(mut followed) = self.through_listing(&readings, unit..end)
+            {
+                // Its faults took no search, and are no reason to narrow the one that follows.
+                let added = followed.iter().map(|it| it.cost - readings[0].cost).min();
+                followed.iter_mut().for_each(|reading| reading.cost -= added.unwrap_or(0));
+                (readings, unit) = (cheapest(followed), end);
+                continue;
+            }
             self.unit = unit;
             let mut next = Vec::new();
             for reading in &readings {
                 let may_doubt = reading.cost <= readings[0].cost + CONTENTION && suspect(unit);
                 self.extend(reading, may_doubt, &mut next);
             }
-            readings = cheapest(next);
+            (readings, unit) = (cheapest(next), unit + 1);
         }
         readings.swap_remove(0).trail
     }
 
     /// Adds every reading that follows from placing the unit at hand. There is at least one.
     fn extend(&mut self, reading: &Reading, may_doubt: bool, readings: &mut Vec<Reading>) {
-        let unit = &self.plan.units[self.unit];
-
-        let choices = match self.checks[unit.wanted[0]].kind {
-            DirectiveKind::Dag => self.place_group(reading, may_doubt),
-            _ => self.place_ordered(reading, may_doubt),
-        };
+        let choices = self.place(reading, may_doubt);
         let is_stuck = choices.iter().all(|choice| choice.cost > KNOCK_ON);
         readings.extend(choices.into_iter().map(|choice| self.take(reading, choice)));
 
         if is_stuck && let Some(beyond) = self.past_next_label(reading) {
-            let choices = self.place_ordered(&beyond, false);
+            let choices = self.place(&beyond, false);
             let sound = choices.into_iter().filter(|choice| choice.cost <= KNOCK_ON);
             readings.extend(sound.map(|choice| self.take(&beyond, choice)));
+        }
+    }
+
+    fn place(&mut self, reading: &Reading, may_doubt: bool) -> Vec<Choice> {
+        match self.checks[self.plan.units[self.unit].wanted[0]].kind {
+            DirectiveKind::Dag => self.place_group(reading, may_doubt),
+            _ => self.place_ordered(reading, may_doubt),
         }
     }
 
     /// The reading in which the next label's first match is not the one that was meant.
     fn past_next_label(&mut self, reading: &Reading) -> Option<Reading> {
         let unit = &self.plan.units[self.unit];
-        if matches!(self.checks[unit.wanted[0]].kind, DirectiveKind::Label | DirectiveKind::Dag) {
+        if self.checks[unit.wanted[0]].kind == DirectiveKind::Label {
             return None;
         }
         let taken = reading.next_label?;
         let next_label = Some(self.find_label(unit.next_label, taken.end)?);
         let passed_label = reading.passed_label.or((!reading.label_failed).then_some(taken));
-        let cost = reading.cost + if reading.label_failed { 1 } else { FAULT + FAULT / 2 };
+        let cost = reading.cost + if reading.label_failed { 1 } else { EARLY_LABEL };
         Some(Reading { next_label, passed_label, cost, ..reading.clone() })
     }
 

@@ -13,6 +13,9 @@ pub(super) const LEAST_SIMILARITY: u32 = 40;
 pub(super) const OVERRULING: u32 = 35;
 /// A choice that costs no more than this is a good explanation.
 const CONVINCING: u32 = FAULT * 82 / 100;
+/// The cost of blaming a label for taking a mention of its name, when the `-NEXT` after it would
+/// follow a later one. It is below that of extra lines.
+const MENTIONED_LABEL: u32 = FAULT * 65 / 100;
 /// How many nearly matching lines are tried.
 pub(super) const CANDIDATES: usize = 3;
 /// How many matches are tried for a directive whose predecessor has no sure place.
@@ -21,19 +24,23 @@ const LOOSE_MATCHES: usize = 6;
 const FEW_LINES: usize = 3;
 
 /// A directive, about to be placed in one reading.
-struct Attempt<'r, 'a> {
-    reading: &'r Reading,
-    id: DirectiveId,
-    range: Span,
-    scope: Scope<'a>,
+pub(super) struct Attempt<'r, 'a> {
+    pub reading: &'r Reading,
+    pub id: DirectiveId,
+    pub range: Span,
+    pub scope: Scope<'a>,
 }
 
 impl<'a> Aligner<'a> {
-    pub(super) fn place_ordered(&mut self, reading: &Reading, may_doubt: bool) -> Vec<Choice> {
+    pub(super) fn attempt<'r>(&mut self, reading: &'r Reading) -> Attempt<'r, 'a> {
         let id = self.plan.units[self.unit].wanted[0];
         let scope = self.load(reading, &[], id);
-        let attempt = Attempt { reading, id, range: self.range(reading), scope };
-        let mut choices = match (self.checks[id].kind, reading.anchor) {
+        Attempt { reading, id, range: self.range(reading), scope }
+    }
+
+    pub(super) fn place_ordered(&mut self, reading: &Reading, may_doubt: bool) -> Vec<Choice> {
+        let attempt = self.attempt(reading);
+        let mut choices = match (self.checks[attempt.id].kind, reading.anchor) {
             (DirectiveKind::EndOfInput, _) => {
                 let end = Span::at(self.input.text().len());
                 return vec![attempt.choice(Fate::Matched(end), end, 0)];
@@ -78,9 +85,12 @@ impl<'a> Aligner<'a> {
         let mut choices = self.place_plain(attempt, may_doubt);
         let misplaced =
             |meant, taken, cost| attempt.choice(Fate::Misplaced { meant, taken }, meant, cost);
-        if let Some(Choice { place: Some(meant), cost: 0, .. }) = choices.first() {
+        if let Some(&Choice { place: Some(first), cost: 0, .. }) = choices.first() {
             if reading.passed_label.is_some() {
-                choices[0] = misplaced(*meant, reading.passed_label, 0);
+                choices[0] = misplaced(first, reading.passed_label, 0);
+            } else if may_doubt {
+                let later = self.matches_before_body(id, first).into_iter();
+                choices.extend(later.map(|meant| misplaced(meant, Some(first), MENTIONED_LABEL)));
             }
             return choices;
         }
@@ -97,6 +107,25 @@ impl<'a> Aligner<'a> {
             choices.push(misplaced(earlier, None, FAULT + OVERRULING));
         }
         choices
+    }
+
+    /// A label's matches after its `first`, on whose next line the `-NEXT` after it matches.
+    fn matches_before_body(&mut self, label: DirectiveId, first: Span) -> Vec<Span> {
+        let body = &self.plan.units[self.unit + 1];
+        let (id, mut matches) = (body.wanted[0], Vec::new());
+        if self.checks[id].kind != DirectiveKind::Next || !body.forbidden.is_empty() {
+            return matches;
+        }
+        let next_label = self.find_label(body.next_label, first.end);
+        let end = next_label.map_or(self.input.text().len(), |next| next.start);
+        let mut start = first.end;
+        for _ in 0..LOOSE_MATCHES {
+            let Some(found) = self.find(label, Span::new(start, end)) else { break };
+            let line = line_text(self.input, self.input.line_number(found.end) + 1);
+            matches.extend(self.find(id, line).map(|_| found));
+            start = found.end;
+        }
+        matches
     }
 
     fn place_relative(&mut self, attempt: &Attempt<'_, 'a>) -> Vec<Choice> {
@@ -200,7 +229,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// The directive's own match, or as many repetitions of it as there are.
-    fn match_in(&mut self, attempt: &Attempt, range: Span) -> Option<Choice> {
+    pub(super) fn match_in(&mut self, attempt: &Attempt, range: Span) -> Option<Choice> {
         let (id, due) = (attempt.id, self.checks[attempt.id].count);
         let mut covered = attempt.scope.unknown.is_empty().then(|| self.find(id, range))??;
         let (mut bindings, mut count) = (self.searcher.bindings().to_vec(), 1);
@@ -230,12 +259,12 @@ impl<'a> Aligner<'a> {
 }
 
 impl Attempt<'_, '_> {
-    fn choice(&self, fate: Fate, place: Span, cost: u32) -> Choice {
+    pub fn choice(&self, fate: Fate, place: Span, cost: u32) -> Choice {
         let placements = vec![self.scope.placement(self.id, fate, self.range)];
         Choice { placements, cost, place: Some(place), anchor: Anchor::Firm, doubts: Vec::new() }
     }
 
-    fn left_out(&self, cost: u32, by_choice: bool) -> Choice {
+    pub fn left_out(&self, cost: u32, by_choice: bool) -> Choice {
         let anchor = Anchor::Lost { directive: self.id, by_choice };
         Choice { place: None, anchor, ..self.choice(Fate::Missing, self.range, cost) }
     }

@@ -1,7 +1,10 @@
 //! The directives in the order of matching, and where each variable gets its value.
 
+use rustc_hash::FxHashSet;
+
 use crate::check_file::{CheckFile, DirectiveId, DirectiveKind};
 use crate::regex::Fragment;
+use crate::report::{Report, StepResult};
 use crate::variables::VariableId;
 
 /// One ordered directive or one group of `CHECK-DAG`s, with the `CHECK-NOT`s before it.
@@ -12,6 +15,8 @@ pub(super) struct Unit {
     pub block: usize,
     /// The first label after it.
     pub next_label: Option<DirectiveId>,
+    /// The unit after the listing that starts with this one, if FileCheck did not get through it.
+    pub listing: Option<usize>,
 }
 
 /// A directive that gives a variable its value.
@@ -30,8 +35,9 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(checks: &'a CheckFile) -> Self {
-        let units = units(checks);
+    pub fn new(checks: &'a CheckFile, report: &Report) -> Self {
+        let mut units = units(checks);
+        mark_listings(&mut units, checks, report);
         let mut definitions = vec![Vec::new(); checks.variables.len()];
         for (unit, Unit { wanted, .. }) in units.iter().enumerate() {
             for &directive in wanted {
@@ -64,7 +70,13 @@ fn units(checks: &CheckFile) -> Vec<Unit> {
             (DirectiveKind::Dag, Some(group)) if previous == kind => group.wanted.push(id),
             _ => {
                 let forbidden = std::mem::take(&mut forbidden);
-                units.push(Unit { forbidden, wanted: vec![id], block, next_label: None });
+                units.push(Unit {
+                    forbidden,
+                    wanted: vec![id],
+                    block,
+                    next_label: None,
+                    listing: None,
+                });
             }
         }
         if !matches!(kind, DirectiveKind::Not | DirectiveKind::Dag) {
@@ -81,4 +93,28 @@ fn units(checks: &CheckFile) -> Vec<Unit> {
         }
     }
     units
+}
+
+/// A listing is a run of directives that each stand for a line, most of them for the next one.
+fn mark_listings(units: &mut [Unit], checks: &CheckFile, report: &Report) {
+    let failed = report
+        .steps()
+        .iter()
+        .filter(|step| step.result.is_failure() || step.result == StepResult::NotReached);
+    let failed: FxHashSet<_> = failed.map(|step| step.directive).collect();
+    let is_line = |unit: &Unit| {
+        let directive = &checks[unit.wanted[0]];
+        matches!(directive.kind, DirectiveKind::Plain | DirectiveKind::Next | DirectiveKind::Empty)
+            && directive.count == 1
+            && unit.forbidden.is_empty()
+    };
+    let mut end = 0;
+    for run in units.chunk_by_mut(|one, next| is_line(one) && is_line(next)) {
+        end += run.len();
+        let relative = run.iter().filter(|unit| checks[unit.wanted[0]].kind.is_relative()).count();
+        let is_listing = relative > 1 && 2 * relative >= run.len();
+        if is_listing && run.iter().any(|unit| failed.contains(&unit.wanted[0])) {
+            run[0].listing = Some(end);
+        }
+    }
 }

@@ -4,9 +4,13 @@ use std::rc::Rc;
 
 use super::{Aligner, Anchor, Choice, Doubt, Excuse, FAULT, Fate, Placement, Reading};
 use crate::check_file::{DirectiveId, DirectiveKind};
+use crate::pattern::PieceKind;
 use crate::source::Span;
 use crate::triage::near::{Comparison, PartKind, Template, Unknown};
 use crate::variables::{Binding, Value, VariableId};
+
+/// A line that is this like a directive is surely the one that it meant.
+const SURE_SIMILARITY: u32 = 75;
 
 /// What [`Aligner::load`] could not give a value.
 #[derive(Default)]
@@ -70,6 +74,16 @@ impl<'a> Aligner<'a> {
         scope
     }
 
+    /// Takes the values from the variables that a directive uses, because `by` is wrong.
+    pub(super) fn distrust(&self, id: DirectiveId, scope: &mut Scope<'a>, by: DirectiveId) {
+        for variable in self.checks.pattern(id).pieces.iter().flat_map(|piece| piece.uses()) {
+            if let Some(definition) = self.plan.definition(variable, id) {
+                scope.unknown.push((variable, definition.regex));
+                scope.culprit.get_or_insert(by);
+            }
+        }
+    }
+
     pub(super) fn template(&self, id: DirectiveId, scope: &Scope<'a>) -> Template<'a> {
         Template::new(self.checks.pattern(id), &self.values, &scope.unknown, self.input.text())
     }
@@ -115,10 +129,24 @@ impl<'a> Aligner<'a> {
             };
         }
         let mut placement = scope.placement(id, Fate::Near(Rc::new(comparison.clone())), searched);
-        if comparison.differences().all(|part| matches!(part.kind, PartKind::Value(_))) {
-            placement.bindings = self.capture(id, &comparison);
-        }
+        placement.bindings.extend(self.result_of(id, &comparison));
         Choice { placements: vec![placement], cost, place, anchor: Anchor::Near(id), doubts }
+    }
+
+    /// The variable that a wrong directive starts by defining, as in `[[SUM:%.*]] = add`.
+    ///
+    /// Its other variables stay unknown: if operands have changed places, they would take the
+    /// wrong ones, and every use of them would be blamed.
+    fn result_of(&self, id: DirectiveId, comparison: &Comparison) -> Option<Binding> {
+        let (piece, part) = (self.checks.pattern(id).pieces.first()?, comparison.parts.first()?);
+        let PieceKind::Definition { variable, .. } = piece.kind else { return None };
+        let is_sure = comparison.similarity >= SURE_SIMILARITY
+            && comparison.parts.iter().take(2).all(|part| !part.differs)
+            && self.input[Span::new(comparison.line.start, part.actual.start)]
+                .trim_ascii()
+                .is_empty()
+            && self.input[Span::new(part.actual.end, comparison.line.end)].starts_with(b" = ");
+        is_sure.then_some(Binding { variable, span: part.actual, number: None })
     }
 
     /// What a directive would capture if the variables that it uses were as the line has them.

@@ -10,16 +10,16 @@ use crate::failure::brackets_hint;
 use crate::report::{Step, StepResult};
 use crate::source::{Source, Span};
 use crate::triage::align::{Fate, Placement};
-use crate::triage::near::{Comparison, PartKind, Template, line_around, nearest};
-use crate::triage::{Cause, Edit, Excerpt, Fault, repair};
+use crate::triage::near::{Comparison, Part, PartKind, Template, line_around, nearest};
+use crate::triage::{Cause, Excerpt, Expected, Fault};
 use crate::variables::VariableId;
 
 /// How many lines of output one fault quotes.
 const MOST_QUOTED: usize = 3;
-/// How many other lines are tried as rivals of the one that a repair would take.
+/// How many other lines are compared with a directive that has none.
 const RIVALS: usize = 6;
-/// A rival that is within this many points of similarity makes a repair a guess.
-const CLEAR_LEAD: u32 = 5;
+/// For how many missing members of one group a line to show beside them is sought.
+const MOST_SEARCHED_MEMBERS: usize = 100;
 /// A missing directive is shown beside a line that is at least this like it.
 const WORTH_SHOWING: u32 = 35;
 
@@ -56,6 +56,9 @@ impl Examiner<'_> {
                 (None, _) => self.missing(index),
             },
         };
+        if matches!(placement.fate, Fate::Near(_) | Fate::WrongLine(_)) && self.is_pinned(index) {
+            fault.gained = self.gained(index);
+        }
         if fault.changes.is_empty() {
             let id = placement.directive;
             let pattern = &self.run.checks.source_of(id)[self.run.checks[id].text];
@@ -167,7 +170,7 @@ impl Examiner<'_> {
 
     fn misplaced_label(&self, index: usize, meant: Span, taken: Option<Span>) -> Fault {
         let Some(taken) = taken else { return self.out_of_order(index, meant) };
-        let mut fault = self.quoting(index, Cause::OutOfOrder, taken);
+        let mut fault = self.quoting(index, Cause::EarlyLabel, taken);
         fault.output.push(Excerpt::of_match(&self.run.input, meant));
         let note = "a label takes its first match, and the directives around it fit a later one";
         Fault { note: Some(note.to_owned()), ..fault }
@@ -199,7 +202,7 @@ impl Examiner<'_> {
             let note = Some(self.origin_of(index, variable));
             return Fault { note, ..self.beside(index, Cause::BoundElsewhere, near) };
         }
-        Fault { repair: self.repair(index, near), ..self.beside(index, Cause::TextChanged, near) }
+        self.beside(index, Cause::TextChanged, near)
     }
 
     /// A directive and a line, with the words that differ marked in both.
@@ -208,9 +211,47 @@ impl Examiner<'_> {
         let marks = near.differences().map(|part| part.actual);
         Fault {
             output: vec![Excerpt::of_line(input, input.line_number(near.line.start), marks)],
-            changes: repair::changes(self.run, near),
+            changes: self.changes(near),
+            expected: Some(self.expected(index, near)),
             ..self.fault(index, cause, near.differences().map(|part| part.written))
         }
+    }
+
+    fn expected(&self, index: usize, near: &Comparison) -> Expected {
+        let (checks, input, id) =
+            (&self.run.checks, &*self.run.input, self.placements[index].directive);
+        let (line, covered) = (line_around(input, near.line.start), near.covered());
+        let (base, pattern) = (checks[id].span().start, checks[id].text);
+        let mut expected = Expected::default();
+        let mut push = |text: &[u8], origin: usize, is_verbatim: bool| {
+            let (text, origin) = (text.to_str_lossy(), origin.saturating_sub(base));
+            expected
+                .origins
+                .extend((0..text.len()).map(|at| origin + usize::from(is_verbatim) * at));
+            expected.text.push_str(&text);
+        };
+        let head = &input[Span::new(line.start, covered.start)];
+        push(head, pattern.start, false);
+        for part in &near.parts {
+            let value = match part.kind {
+                PartKind::Value(Some(variable)) => self.values.string(variable, input.text()),
+                _ => None,
+            };
+            let text = match part.differs {
+                true => value.unwrap_or(&checks.source_of(id)[part.written]),
+                false => &input[part.actual],
+            };
+            push(text, part.written.start, part.kind == PartKind::Text);
+        }
+        // Where a pattern for a whole line ends in other words, the rest of the line is what they
+        // have become. One sign that still agrees, such as a bracket, may do so by chance.
+        let is_short = |part: &&Part| !part.differs && part.written.len() == 1;
+        let mut ending = near.parts.iter().rev().skip_while(is_short);
+        if !(head.trim_ascii().is_empty() && ending.next().is_some_and(|part| part.differs)) {
+            push(&input[Span::new(covered.end, line.end)], pattern.end, false);
+        }
+        expected.origins.push(pattern.end.saturating_sub(base));
+        expected
     }
 
     fn origin_of(&self, index: usize, variable: VariableId) -> String {
@@ -232,24 +273,13 @@ impl Examiner<'_> {
         }
     }
 
-    /// Refuses to choose between two lines, lest a regression be papered over with a neighbour.
-    fn repair(&mut self, index: usize, near: &Comparison) -> Result<Vec<Edit>, &'static str> {
-        let id = self.placements[index].directive;
-        let edits = repair::edits(self.run, id, near)?;
-        if self.is_pinned(index) {
-            return Ok(edits);
-        }
-        for rival in self.free_lines(index, id).iter().filter(|rival| rival.line != near.line) {
-            let is_same_but_for_start = rival.loses_start()
-                && rival.differences().count() == 1
-                && 2 * rival.similarity >= near.similarity;
-            if (is_same_but_for_start || rival.similarity + CLEAR_LEAD >= near.similarity)
-                && repair::edits(self.run, id, rival).as_ref() != Ok(&edits)
-            {
-                return Err("more than one line of the output could be the one that it means");
-            }
-        }
-        Ok(edits)
+    /// What a directive's words are, and what the output has in their place.
+    fn changes(&self, near: &Comparison) -> Vec<(String, String)> {
+        let (source, input) = (self.run.checks.source(), &self.run.input);
+        let words = |text: &[u8]| text.trim_ascii().to_str_lossy().into_owned();
+        near.differences()
+            .map(|it| (words(&source[it.written]), words(&input[it.actual])))
+            .collect()
     }
 
     /// The lines between its neighbours that are most like a directive, and that no other has.
@@ -268,7 +298,10 @@ impl Examiner<'_> {
     }
 
     fn missing(&mut self, index: usize) -> Fault {
-        let lines = self.free_lines(index, self.placements[index].directive);
+        // Every free line has been weighed for a `CHECK-DAG` already.
+        let id = self.placements[index].directive;
+        let is_in_large_group = self.unit_ends[index] - index > MOST_SEARCHED_MEMBERS;
+        let lines = if is_in_large_group { Vec::new() } else { self.free_lines(index, id) };
         if let Some(near) = nearest(lines).filter(|near| near.similarity >= WORTH_SHOWING) {
             let note = Some("this is the nearest line where it should be".to_owned());
             return Fault {

@@ -1,5 +1,6 @@
 //! Reads an alignment: which directives are causes, which only follow, and what each cause is.
 
+mod block;
 mod describe;
 
 use std::collections::BTreeMap;
@@ -31,7 +32,7 @@ pub fn diagnose(run: &CheckRun) -> Vec<Fault> {
         return Vec::new();
     }
     let cancel = AtomicBool::new(false);
-    let placements = if run.report.refused() { Vec::new() } else { align(&run.checks, &run.input) };
+    let placements = if run.report.refused() { Vec::new() } else { align(run) };
     let faults = Examiner::new(run, &placements, &cancel).faults();
     if faults.is_empty() { run.failures().into_iter().map(Fault::from).collect() } else { faults }
 }
@@ -41,6 +42,8 @@ struct Examiner<'a> {
     placements: &'a [Placement],
     /// The start and the placement of each exact match, by its end.
     claims: BTreeMap<usize, (usize, usize)>,
+    /// For each placement, the first after it and after its group of `CHECK-DAG`s.
+    unit_ends: Vec<usize>,
     searcher: Searcher<'a>,
     neighbours: Neighbours<'a>,
     /// The variables at the placement at hand.
@@ -63,8 +66,15 @@ impl<'a> Examiner<'a> {
             let span = placement.span().filter(|_| !matches!(placement.fate, Fate::Near(_)))?;
             (!span.is_empty()).then_some((span.end, (span.start, index)))
         });
+        let is_dag = |it: &Placement| run.checks[it.directive].kind == DirectiveKind::Dag;
+        let mut unit_ends = Vec::with_capacity(placements.len());
+        for unit in placements.chunk_by(|one, next| is_dag(one) && is_dag(next)) {
+            let end = unit_ends.len() + unit.len();
+            unit_ends.resize(end, end);
+        }
         Self {
             run,
+            unit_ends,
             placements,
             claims: claims.collect(),
             searcher: Searcher::new(&run.checks, &run.input, cancel),
@@ -85,14 +95,19 @@ impl<'a> Examiner<'a> {
         self.excuse_displaced(&mut suspects);
         self.excuse_vanished(&mut suspects);
 
-        let (causes, excused): (Vec<_>, Vec<_>) =
+        let (mut causes, excused): (Vec<_>, Vec<_>) =
             suspects.into_iter().partition(|s| s.excuse.is_none());
+        self.attach_blocks(&mut causes);
         let mut knock_ons = self.knock_ons(&excused);
         let mut faults = Vec::new();
         for Suspect { index, mut fault, .. } in causes {
             let takes_several = matches!(
                 fault.cause,
-                Cause::OutOfOrder | Cause::Consumed | Cause::Forbidden | Cause::BoundElsewhere
+                Cause::OutOfOrder
+                    | Cause::EarlyLabel
+                    | Cause::Consumed
+                    | Cause::Forbidden
+                    | Cause::BoundElsewhere
             );
             if takes_several && faults.len() < MOST_CONFLICTS {
                 fault.conflict = conflict::smallest(self.run, self.placements, index);
@@ -107,9 +122,14 @@ impl<'a> Examiner<'a> {
 
     /// The directives that each cause takes with it, directly or not.
     fn knock_ons(&self, excused: &[Suspect]) -> FxHashMap<DirectiveId, Vec<KnockOn>> {
-        let mut excuses = BTreeMap::new();
-        for placement in self.placements.iter().filter(|placement| placement.is_sound()) {
-            let Some((excuse, culprit)) = placement.excuse else { continue };
+        let (mut excuses, mut spoilt) = (BTreeMap::new(), FxHashMap::default());
+        for placement in self.placements {
+            let pieces = self.run.checks.pattern(placement.directive).pieces.iter();
+            let giver = pieces.flat_map(|it| it.uses()).find_map(|used| *spoilt.get(&used)?);
+            let own = matches!(placement.fate, Fate::Near(_)).then_some(placement.directive);
+            spoilt.extend(placement.bindings.iter().map(|binding| (binding.variable, own)));
+            let excuse = placement.excuse.or(giver.map(|giver| (Excuse::Variable, giver)));
+            let Some((excuse, culprit)) = excuse.filter(|_| placement.is_sound()) else { continue };
             let reason = match excuse {
                 Excuse::Variable => "uses its variable",
                 Excuse::Displaced => "placed by it",
@@ -192,12 +212,8 @@ impl<'a> Examiner<'a> {
 
     /// The output between the directives around one that have a place.
     fn gap(&self, index: usize) -> Span {
-        let placement = &self.placements[index];
-        let (searched, checks) = (placement.searched, &self.run.checks);
-        let is_dag = |other: &&Placement| checks[other.directive].kind == DirectiveKind::Dag;
-        let in_group = is_dag(&placement);
-        let later =
-            self.placements[index + 1..].iter().skip_while(|other| in_group && is_dag(other));
+        let searched = self.placements[index].searched;
+        let later = self.placements[self.unit_ends[index]..].iter();
         let end =
             later.take(REACH).find_map(Placement::span).map_or(searched.end, |span| span.start);
         Span::new(searched.start, end.clamp(searched.start, searched.end))
@@ -230,6 +246,9 @@ impl<'a> Examiner<'a> {
         }
         let is_convincing =
             matches!(&placement.fate, Fate::Near(near) if near.similarity >= CONVINCING_SIMILARITY);
-        taken.filter(|_| !is_convincing)
+        // A `-NEXT` cannot have meant a line that lies further back than the last match.
+        let is_pinned = self.run.checks[placement.directive].kind.is_relative();
+        let is_within_reach = |found: Span| !is_pinned || input.line_number(found.end) >= line;
+        taken.filter(|&(found, _)| !is_convincing && is_within_reach(found))
     }
 }

@@ -36,6 +36,7 @@ pub fn outputs(runs: &[&CheckRun], reprint: &dyn Fn() -> Option<Vec<u8>>) -> Vec
                 let anywhere = lint.find(step.directive, run.input.whole(), values);
                 lint.swallowed(step, values)
                     .or_else(|| lint.empty_range(step, anywhere))
+                    .or_else(|| anywhere.and_then(|_| lint.among_unordered(step, values)))
                     .or_else(|| {
                         anywhere.is_none().then(|| {
                             near_misses.examine(run, step.directive, values, &mut neighbours)
@@ -83,6 +84,42 @@ impl Lint<'_> {
                 checks[next].line
             ),
             fix: format!("remove the wildcard from the start of line {}", checks[next].line),
+        })
+    }
+
+    /// The forbidden text is printed between the matches of the `-DAG`s beside it, on a line that no
+    /// directive has. Its range begins after the last of those, or ends before the first.
+    fn among_unordered(&mut self, step: &Step, values: &Values) -> Option<Finding> {
+        let CheckRun { checks, input, report } = self.run;
+        let kind = |index: &u32| checks[DirectiveId(*index)].kind;
+        let group = |ids: &mut dyn Iterator<Item = u32>| -> Vec<_> {
+            let rest = ids.skip_while(|id| kind(id) == DirectiveKind::Not);
+            rest.take_while(|id| kind(id) == DirectiveKind::Dag).collect()
+        };
+        let id = step.directive.0;
+        let groups = [group(&mut (0..id).rev()), group(&mut (id..checks.end_of_input().0))];
+        let matches = || {
+            report.steps.iter().filter_map(|step| match step.result {
+                StepResult::Matched(found) => Some((step.directive.0, found)),
+                _ => None,
+            })
+        };
+        let line = groups.iter().filter(|group| group.len() > 1).find_map(|group| {
+            let own = matches().filter(|(id, _)| group.contains(id));
+            let mut lines: Vec<_> = own.map(|(_, found)| line_around(input, found.start)).collect();
+            lines.sort_by_key(|line| line.start);
+            let gaps = lines.windows(2).filter(|pair| pair[0].end < pair[1].start);
+            let mut gaps = gaps.map(|pair| Span::new(pair[0].end, pair[1].start));
+            gaps.find_map(|gap| self.find(step.directive, gap, values))
+        })?;
+        Some(Finding {
+            line: checks[step.directive].line,
+            rule: Rule::NotOutOfRange,
+            message: format!(
+                "the forbidden text is on output line {}, among the -DAG matches, where it is not sought",
+                input.line_number(line.start)
+            ),
+            fix: "use --implicit-check-not, or check the order of the lines".to_owned(),
         })
     }
 

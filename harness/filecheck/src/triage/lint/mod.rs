@@ -3,14 +3,18 @@
 //! `spelling` reads a file's text for what FileCheck passes over. `patterns` reads its parsed
 //! directives, and `outputs` compares its `CHECK-NOT`s with what was really printed.
 
+mod captures;
 mod forbidden;
+mod mutate;
 mod near_miss;
 mod patterns;
 mod spelling;
 
 use std::collections::BTreeMap;
 
+pub use captures::greedy_captures;
 pub use forbidden::outputs;
+pub use mutate::mutate;
 pub use patterns::patterns;
 pub use spelling::{Prefixes, spelling};
 
@@ -39,10 +43,20 @@ pub enum Rule {
     NotOutOfRange,
     NotConsumed,
     NotNearMiss,
+    ShadowedSuffix,
+    UnboundCapture,
+    GreedyCapture,
+    NoInput,
+    UnknownSubstitution,
+    WritesOutside,
+    StaleTemporary,
+    NeverRun,
+    NeverSupported,
+    NoticesNothing,
 }
 
 impl Rule {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 22] = [
         Self::MisspeltDirective,
         Self::MissingColon,
         Self::BadSuffix,
@@ -55,6 +69,16 @@ impl Rule {
         Self::NotOutOfRange,
         Self::NotConsumed,
         Self::NotNearMiss,
+        Self::ShadowedSuffix,
+        Self::UnboundCapture,
+        Self::GreedyCapture,
+        Self::NoInput,
+        Self::UnknownSubstitution,
+        Self::WritesOutside,
+        Self::StaleTemporary,
+        Self::NeverRun,
+        Self::NeverSupported,
+        Self::NoticesNothing,
     ];
 
     /// A name that stays the same from release to release.
@@ -72,6 +96,16 @@ impl Rule {
             Self::NotOutOfRange => "not-out-of-range",
             Self::NotConsumed => "not-consumed",
             Self::NotNearMiss => "not-near-miss",
+            Self::ShadowedSuffix => "shadowed-suffix",
+            Self::UnboundCapture => "unbound-capture",
+            Self::GreedyCapture => "greedy-capture",
+            Self::NoInput => "no-input",
+            Self::UnknownSubstitution => "unknown-substitution",
+            Self::WritesOutside => "writes-outside",
+            Self::StaleTemporary => "stale-temporary",
+            Self::NeverRun => "never-run",
+            Self::NeverSupported => "never-supported",
+            Self::NoticesNothing => "notices-nothing",
         }
     }
 }

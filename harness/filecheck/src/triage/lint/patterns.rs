@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicBool;
 
 use bstr::ByteSlice;
 
-use super::{Finding, Rule, Votes};
+use super::spelling::SUFFIXES;
+use super::{Finding, Rule, Votes, captures};
 use crate::check_file::{CheckFile, DirectiveId, DirectiveKind};
 use crate::options::Options;
 use crate::pattern::{PieceKind, Shape};
@@ -25,8 +26,10 @@ const CLASSES: [(u8, &str, &str); 6] = [
 /// Lints one file as each of its calls of FileCheck reads it.
 pub fn patterns(text: &[u8], calls: &[Options]) -> Vec<Finding> {
     let has_class = CLASSES.iter().any(|&(letter, ..)| text.contains_str([b'\\', letter]));
+    let mut findings: Vec<_> =
+        calls.iter().flat_map(|call| shadowed_suffixes(text, call)).collect();
     if !has_class && !text.contains_str("-NOT") {
-        return Vec::new();
+        return findings;
     }
     let (mut escapes, mut consumed) = (Votes::default(), Votes::default());
     let parse = |options: &Options| {
@@ -37,13 +40,32 @@ pub fn patterns(text: &[u8], calls: &[Options]) -> Vec<Finding> {
         let checks = &checks;
         for id in checks.directives() {
             let line = checks[id].line;
+            findings.extend(captures::unbound(checks, id));
             escapes.cast(line, perl_escape(checks, id));
             if checks[id].kind == DirectiveKind::Not && !consumed.is_cleared(line) {
                 consumed.cast(line, consumed_by_next(checks, id));
             }
         }
     }
-    escapes.unanimous().chain(consumed.unanimous()).collect()
+    findings.into_iter().chain(escapes.unanimous()).chain(consumed.unanimous()).collect()
+}
+
+/// Beside the prefix `A`, the prefix `A-NEXT` makes a plain check of each `A-NEXT:`.
+fn shadowed_suffixes(text: &[u8], call: &Options) -> impl Iterator<Item = Finding> {
+    call.check_prefixes.iter().filter_map(|prefix| {
+        let (stem, suffix) = prefix.rsplit_once('-')?;
+        let is_suffix =
+            SUFFIXES.contains(&suffix) && call.check_prefixes.iter().any(|it| it == stem);
+        let start = text.find(format!(" {prefix}:")).filter(|_| is_suffix)?;
+        Some(Finding {
+            line: 1 + text[..start].find_iter("\n").count(),
+            rule: Rule::ShadowedSuffix,
+            message: format!(
+                "`{prefix}` is a prefix of its own, so this is a plain check and no -{suffix}"
+            ),
+            fix: format!("take `{prefix}` out of the RUN line's prefixes"),
+        })
+    })
 }
 
 fn perl_escape(checks: &CheckFile, id: DirectiveId) -> Option<Finding> {

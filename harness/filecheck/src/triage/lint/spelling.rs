@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::{Finding, Rule};
 
-const SUFFIXES: [&str; 6] = ["NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL"];
+pub(super) const SUFFIXES: [&str; 6] = ["NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL"];
 const CONDITIONS: [&str; 3] = ["REQUIRES", "UNSUPPORTED", "XFAIL"];
 /// Words that head a remark, or that are lit's.
 const REMARKS: &str = "ALLOW_RETRIES BUG CAUTION COM DEFINE DISABLE DISABLED END EXAMPLE EXPECTED FIXME HACK \

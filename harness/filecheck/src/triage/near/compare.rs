@@ -188,8 +188,8 @@ impl<'a> Line<'a> {
                 self.agree(text, (open_left, open_right), above, row);
             }
             TokenKind::Value { text, .. } => self.agree(text, (true, true), above, row),
-            TokenKind::Hole { regex: Some(regex), .. } => {
-                self.absorb_regex(regex, above, row, machine)
+            &TokenKind::Hole { regex: Some(regex), is_name, .. } => {
+                self.absorb_regex(regex, is_name, above, row, machine)
             }
             TokenKind::Hole { regex: None, .. } => {
                 self.absorb_name(first, 0, Step::Agree, above, row)
@@ -272,6 +272,7 @@ impl<'a> Line<'a> {
     fn absorb_regex(
         &self,
         regex: &Fragment,
+        is_name: bool,
         above: &[Cell],
         row: &mut [Cell],
         machine: &mut Machine,
@@ -283,7 +284,9 @@ impl<'a> Line<'a> {
         let mut running: Option<Span> = None;
         for (column, before) in above.iter().enumerate() {
             running = running.filter(|span| column <= span.end);
-            if let Some(span) = running {
+            if let Some(span) =
+                running.filter(|span| !is_name || column == span.end || text[column] == b'.')
+            {
                 relax(&mut row[column], above[span.start].cost, span.start, Step::Agree);
             }
             let is_covered = running
@@ -294,13 +297,26 @@ impl<'a> Line<'a> {
                 continue;
             }
             machine.begin(program);
-            let Ok(Some(end)) = machine.match_at(&subject, column) else { continue };
+            let Ok(Some(mut end)) = machine.match_at(&subject, column) else { continue };
+            if is_name {
+                end = column + name_length(&text[column..end]);
+            }
             if end == column || first_bytes.is_none() {
                 relax(&mut row[column], before.cost, column, Step::Agree);
             }
             running = Some(Span::new(column, end));
         }
     }
+}
+
+/// The length of the name that `text` starts with, which can have a part in quotes.
+fn name_length(text: &[u8]) -> usize {
+    let mut is_quoted = false;
+    let is_inside = |&&byte: &&u8| {
+        is_quoted ^= byte == b'"';
+        is_quoted || byte == b'"' || is_name_byte(byte)
+    };
+    text.iter().take_while(is_inside).count()
 }
 
 /// The percentage of the longer word that the two share at their ends, if that is a good part.

@@ -1,14 +1,19 @@
 //! Picks the few lines that are worth comparing with a pattern, by the trigrams that they share.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
-use super::template::{Template, TokenKind};
+use rustc_hash::FxHashMap;
+
+use super::template::{Template, TokenKind, is_word_byte};
 use crate::source::{Source, Span};
 
 /// How many lines are looked at, from the start of a range.
 const MOST_LINES: usize = 20_000;
 /// How many more are looked at after one that has most of a pattern's trigrams.
 const LINES_PAST_LIKELY: usize = 300;
+/// How many lines are looked at for having a pattern's rarest words.
+const MOST_BY_WORDS: usize = 24;
 /// The percentage of a pattern's trigrams that a line must have.
 const LEAST_SHARE: u32 = 25;
 
@@ -113,6 +118,69 @@ impl<'a> LineIndex<'a> {
         lines.dedup();
         lines
     }
+}
+
+/// The lines of one range by their words, for a group that has many members to find lines for.
+pub(crate) struct WordIndex<'a> {
+    lines: FxHashMap<&'a [u8], VecDeque<Span>>,
+}
+
+impl<'a> WordIndex<'a> {
+    pub fn new(input: &'a Source, range: Span) -> Self {
+        let mut lines = FxHashMap::<_, VecDeque<_>>::default();
+        for number in input.line_number(range.start)..=input.line_number(range.end) {
+            let whole = line_text(input, number);
+            let line = Span::new(whole.start.max(range.start), whole.end.min(range.end));
+            for word in words(input.text().get(line.range()).unwrap_or_default()) {
+                let holders = lines.entry(word).or_default();
+                if holders.back() != Some(&line) {
+                    holders.push_back(line);
+                }
+            }
+        }
+        Self { lines }
+    }
+
+    /// About `count` of the likeliest lines, in order. A line that is not free must never become so.
+    pub fn candidates(
+        &mut self,
+        template: &Template,
+        input: &Source,
+        count: usize,
+        is_free: &dyn Fn(Span) -> bool,
+    ) -> Vec<Span> {
+        let texts = template.tokens.iter().filter_map(|token| match &token.kind {
+            TokenKind::Text { text, .. } => Some(*text),
+            TokenKind::Value { text, .. } => Some(text),
+            TokenKind::Hole { .. } => None,
+        });
+        let mut known: Vec<_> = (texts.flat_map(words))
+            .filter_map(|word| self.lines.get_key_value(word))
+            .map(|(&word, holders)| (holders.len(), word))
+            .collect();
+        known.sort_unstable();
+        let mut lines = Vec::new();
+        for (_, word) in known {
+            let Some(holders) = self.lines.get_mut(word) else { continue };
+            while holders.pop_front_if(|line| !is_free(*line)).is_some() {}
+            let room = MOST_BY_WORDS - lines.len();
+            lines.extend(holders.iter().take(room).filter(|line| is_free(**line)));
+        }
+        let wanted = Signature::of(template);
+        lines.sort_by_cached_key(|line: &Span| {
+            let mut signature = Signature::default();
+            signature.add(&input[*line]);
+            (Reverse(signature.shared(&wanted)), line.start)
+        });
+        lines.dedup();
+        lines.truncate(count);
+        lines.sort_by_key(|line| line.start);
+        lines
+    }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
 }
 
 /// A line without its newline.

@@ -4,8 +4,8 @@ mod compare;
 mod index;
 mod template;
 
-pub(super) use index::{line_around, line_text};
-pub(super) use template::{Template, Unknown, is_word_byte, token_end};
+pub(super) use index::{WordIndex, line_around, line_text};
+pub(super) use template::{Template, Unknown, is_word_byte};
 
 use rustc_hash::FxHashMap;
 
@@ -113,7 +113,7 @@ impl<'a> Neighbours<'a> {
     }
 
     pub fn compare(&mut self, template: &Template, line: Span) -> Option<Comparison> {
-        const MOST_KNOWN: usize = 20_000;
+        const MOST_KNOWN: usize = 100_000;
         if self.known.len() > MOST_KNOWN {
             self.known.clear();
         }

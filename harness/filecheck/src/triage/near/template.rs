@@ -28,7 +28,8 @@ pub(crate) enum TokenKind<'a> {
     /// A variable or an expression whose value is known.
     Value { text: Vec<u8>, variable: Option<VariableId> },
     /// A regex, or without one any name. It stands for `variable` if that has no value.
-    Hole { regex: Option<&'a Fragment>, variable: Option<VariableId> },
+    /// With `is_name` the regex is taken to mean one name, however much more it could match.
+    Hole { regex: Option<&'a Fragment>, variable: Option<VariableId>, is_name: bool },
 }
 
 /// A variable whose value is not known, and the regex that should have given it one.
@@ -97,9 +98,15 @@ fn substitute<'a>(
     unknown: &[Unknown<'a>],
     input: &[u8],
 ) -> TokenKind<'a> {
+    let is_name = |regex: Option<&Fragment>| match regex.map(|regex| &regex.text[..]) {
+        _ if matches!(piece.kind, PieceKind::Regex { .. }) => false,
+        Some([b'%' | b'@', b'.', b'*' | b'+']) => true,
+        Some([b'.', b'*' | b'+']) => pattern.source.text()[..piece.span.start].ends_with(b"%"),
+        _ => false,
+    };
     if let Some(&(variable, regex)) = unknown.iter().find(|(id, _)| piece.uses().any(|v| v == *id))
     {
-        return TokenKind::Hole { regex, variable: Some(variable) };
+        return TokenKind::Hole { regex, variable: Some(variable), is_name: is_name(regex) };
     }
     match pattern.text(piece, values, input) {
         Ok(Some(text)) => {
@@ -109,6 +116,7 @@ fn substitute<'a>(
         _ => TokenKind::Hole {
             regex: pattern.fragment(piece).filter(|regex| !regex.depends_on_context),
             variable: None,
+            is_name: is_name(pattern.fragment(piece)),
         },
     }
 }

@@ -1,12 +1,15 @@
 //! The operators, methods and functions that the evaluator knows.
 
 use std::env::consts::OS;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR_STR, Path, is_separator};
 
-use super::Evaluated;
+use wavelit_process::system;
+
+use super::{Evaluated, Unknown};
 use crate::Options;
 use crate::config::defaults;
 use crate::config::value::{Attributes, Shape, Value};
+use crate::version::{BASH_MUST_BE_FORCED, Version};
 
 /// Larger strings and collections are left to Python, so that no file can exhaust our memory.
 const SIZE_LIMIT: usize = 1 << 16;
@@ -26,7 +29,7 @@ pub(super) struct Arguments<'a> {
 
 pub(super) fn import(module: &str) -> Evaluated<()> {
     let is_known = IMPORTS.split(' ').any(|known| known == module);
-    if is_known { Ok(()) } else { Err(format!("`import {module}`")) }
+    if is_known { Ok(()) } else { Err(Unknown(format!("`import {module}`"))) }
 }
 
 /// Passes what may go into a container: scalars, and flat tuples. Values then cannot be cyclic
@@ -38,7 +41,7 @@ pub(super) fn storable(value: Value) -> Evaluated<Value> {
     match &value {
         Value::Collection(Shape::Tuple, items) if items.borrow().iter().all(is_scalar) => Ok(value),
         _ if is_scalar(&value) => Ok(value),
-        _ => Err("nested containers".to_owned()),
+        _ => Err("nested containers".into()),
     }
 }
 
@@ -48,14 +51,14 @@ fn bounded(value: Value) -> Evaluated<Value> {
         Value::Collection(_, items) => items.borrow().len(),
         _ => 0,
     };
-    if size > SIZE_LIMIT { Err("a value this large".to_owned()) } else { Ok(value) }
+    if size > SIZE_LIMIT { Err("a value this large".into()) } else { Ok(value) }
 }
 
 /// The items of a list or tuple. A set's or a dictionary's order here is not Python's.
 pub(super) fn ordered_items(value: &Value) -> Evaluated<Vec<Value>> {
     match value {
         Value::Collection(Shape::List | Shape::Tuple, items) => Ok(items.borrow().clone()),
-        _ => Err("going through anything but a list".to_owned()),
+        _ => Err("going through anything but a list".into()),
     }
 }
 
@@ -73,12 +76,12 @@ pub(super) fn get_item(owner: &Value, key: &Value) -> Evaluated<Value> {
         (_, Value::Int(index)) => ordered_items(owner)?.into_iter().nth(*index as usize),
         _ => None,
     };
-    item.ok_or_else(|| "this subscript".to_owned())
+    item.ok_or_else(|| "this subscript".into())
 }
 
 pub(super) fn set_item(owner: &Value, key: &Value, value: Value) -> Evaluated<()> {
     let (Value::Dict(entries), Value::Str(key)) = (owner, key) else {
-        return Err("this subscript".to_owned());
+        return Err("this subscript".into());
     };
     entries.borrow_mut().insert(key.to_string(), storable(value)?);
     Ok(())
@@ -92,7 +95,7 @@ fn equals(left: &Value, right: &Value) -> Evaluated<bool> {
         (Value::Collection(..) | Value::Dict(_) | Value::Object(..), _)
             if *right != Value::None =>
         {
-            Err("this comparison".to_owned())
+            Err("this comparison".into())
         }
         _ => Ok(left == right),
     }
@@ -120,7 +123,7 @@ pub(super) fn binary(left: &Value, operator: &str, right: &Value) -> Evaluated<V
         {
             Value::collect(*shape, left.borrow().iter().chain(&*right.borrow()).cloned())
         }
-        _ => return Err(format!("this use of `{operator}`")),
+        _ => return Err(Unknown(format!("this use of `{operator}`"))),
     })
 }
 
@@ -163,7 +166,7 @@ pub(super) fn method(receiver: &Value, name: &str, arguments: &Arguments<'_>) ->
         _ => collection_method(receiver, name, &arguments.positional).map(|()| Value::None),
     };
     bounded(receiver.clone())?;
-    bounded(result.ok_or_else(|| format!("this call of `.{name}`"))?)
+    bounded(result.ok_or_else(|| Unknown(format!("this call of `.{name}`")))?)
 }
 
 fn string_method(text: &str, name: &str, arguments: &[Value]) -> Option<Value> {
@@ -256,16 +259,26 @@ pub(super) fn reflect(
         }
         _ => None,
     };
-    result.ok_or_else(|| format!("this call of `{function}`"))
+    result.ok_or_else(|| Unknown(format!("this call of `{function}`")))
 }
 
 pub(super) fn constant(name: &str, options: &Options) -> Option<Value> {
     Some(match name {
-        "os.pathsep" | "os.path.pathsep" => ":".into(),
-        "os.sep" | "os.path.sep" => "/".into(),
-        "sys.platform" if OS == "linux" => OS.into(),
+        "os.pathsep" | "os.path.pathsep" => system::PATH_SEPARATOR.into(),
+        "os.sep" | "os.path.sep" => MAIN_SEPARATOR_STR.into(),
+        "sys.platform" => platform()?.0.into(),
         _ => return lookup_table(name, options),
     })
+}
+
+/// What `sys.platform` and `platform.system()` call this system.
+fn platform() -> Option<(&'static str, &'static str)> {
+    match OS {
+        "linux" => Some(("linux", "Linux")),
+        "macos" => Some(("darwin", "Darwin")),
+        "windows" => Some(("win32", "Windows")),
+        _ => None,
+    }
 }
 
 /// A dictionary outside `config`. It is an object here, so that a change to it is refused.
@@ -274,7 +287,8 @@ fn lookup_table(name: &str, options: &Options) -> Option<Value> {
         "lit_config.params" => {
             options.params.iter().map(|(name, value)| (&**name, &**value)).collect()
         }
-        "os.environ" => {
+        // Python ignores the case of names there, and is left to do so.
+        "os.environ" if cfg!(unix) => {
             let variables = options.environment.iter();
             variables.filter_map(|(name, value)| name.to_str().zip(value.to_str())).collect()
         }
@@ -297,6 +311,7 @@ pub(super) fn function(
     name: &str,
     arguments: &Arguments<'_>,
     options: &Options,
+    version: Version,
 ) -> Evaluated<Value> {
     let shape = if name.ends_with("set") {
         Shape::Set
@@ -306,11 +321,7 @@ pub(super) fn function(
         Shape::Tuple
     };
     let result = match (name, arguments.positional.as_slice(), arguments.named.as_slice()) {
-        ("lit.formats.ShTest", [], []) => Some(defaults::script_format(false)),
-        ("lit.formats.ShTest", [external], [])
-        | ("lit.formats.ShTest", [], [("execute_external", external)]) => {
-            Some(defaults::script_format(external.is_true()))
-        }
+        ("lit.formats.ShTest", [] | [_], _) => return script_format(arguments, version),
         // Until it is resolved, a tool's substitution is only its pattern.
         ("lit.llvm.subst.ToolSubst", [Value::Str(tool)], [] | [("unresolved", _)])
             if tool.chars().all(char::is_alphanumeric) =>
@@ -322,7 +333,7 @@ pub(super) fn function(
         ("set" | "frozenset" | "list" | "tuple", [items], _) => {
             Some(Value::collect(shape, items_for(shape, items)?))
         }
-        ("platform.system", [], _) if OS == "linux" => Some("Linux".into()),
+        ("platform.system", [], _) => platform().map(|names| names.1.into()),
         ("os.getenv", given, _) => lookup_table("os.environ", options)
             .and_then(|table| dict_method(&readable(&table), "get", given)),
         (_, given, _) => {
@@ -332,7 +343,24 @@ pub(super) fn function(
                 .and_then(|(name, paths)| path_function(name, &paths, options))
         }
     };
-    bounded(result.ok_or_else(|| format!("`{name}`"))?)
+    bounded(result.ok_or_else(|| Unknown(format!("`{name}`")))?)
+}
+
+/// `ShTest(...)`. Every version takes `force_execute_external`, so that one file can serve all.
+fn script_format(arguments: &Arguments<'_>, version: Version) -> Evaluated<Value> {
+    let (mut external, mut forced) = (arguments.positional.first(), None);
+    for (name, value) in &arguments.named {
+        match *name {
+            "execute_external" if external.is_none() => external = Some(value),
+            "force_execute_external" => forced = Some(value),
+            _ => return Err(Unknown(format!("ShTest's `{name}`"))),
+        }
+    }
+    let [external, forced] = [external, forced].map(|flag| flag.is_some_and(Value::is_true));
+    if external && !forced && version.has(BASH_MUST_BE_FORCED) {
+        return Err("an external shell without `force_execute_external`".into());
+    }
+    Ok(defaults::script_format(external))
 }
 
 fn path_function(name: &str, paths: &[&str], options: &Options) -> Option<Value> {
@@ -341,16 +369,16 @@ fn path_function(name: &str, paths: &[&str], options: &Options) -> Option<Value>
         ("join", [first, rest @ ..]) => {
             (*rest.iter().fold(Path::new(first).to_owned(), |path, part| path.join(part))).into()
         }
-        ("basename", [path]) => path.rsplit('/').next()?.into(),
+        ("basename", [path]) => path.rsplit(is_separator).next()?.into(),
         ("dirname", [path]) => {
-            let head = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-            Some(head.trim_end_matches('/'))
-                .filter(|trimmed| !trimmed.is_empty())
+            let head = &path[..path.rfind(is_separator).map_or(0, |slash| slash + 1)];
+            Some(head.trim_end_matches(is_separator))
+                .filter(|_| Path::new(head).parent().is_some())
                 .unwrap_or(head)
                 .into()
         }
         ("abspath", [path]) => (*crate::discover::normalize(&absolute(path))).into(),
-        ("realpath", [path]) => (*absolute(path).canonicalize().ok()?).into(),
+        ("realpath", [path]) => (*system::real_path(&absolute(path)).ok()?).into(),
         ("exists" | "isfile" | "isdir", [""]) => false.into(),
         ("exists", [path]) => absolute(path).exists().into(),
         ("isfile", [path]) => absolute(path).is_file().into(),

@@ -17,13 +17,14 @@ use rustc_hash::FxHashMap;
 use self::parse::{Expression, Statement, StatementKind};
 use super::value::{Attributes, Shape, Value};
 use crate::Options;
+use crate::version::Version;
 
 /// How many expressions are evaluated before the file is left to Python.
 const STEP_LIMIT: usize = 100_000;
 
 /// Something that only Python can evaluate.
 #[derive(Clone, Debug)]
-pub(super) struct Refusal {
+pub(crate) struct Refusal {
     pub(super) line: usize,
     pub(super) what: String,
 }
@@ -34,6 +35,7 @@ pub(super) fn evaluate(
     file: &Path,
     attributes: &mut Attributes,
     options: &Options,
+    version: Version,
 ) -> Result<(), Refusal> {
     let statements = parse::file(&lex::lines(source)?)?;
     let external = |name: &'static str| (name, Operand::External(name.to_owned()));
@@ -41,12 +43,22 @@ pub(super) fn evaluate(
         ["os", "sys", "lit_config", "set", "frozenset", "list", "tuple", "getattr", "hasattr"];
     let mut variables: FxHashMap<_, _> = predefined.map(external).into_iter().collect();
     variables.extend([("config", Operand::Config), ("__file__", Operand::Value(file.into()))]);
-    let mut interpreter = Interpreter { attributes, options, variables, line: 1, steps: 0 };
+    let mut interpreter =
+        Interpreter { attributes, options, version, variables, line: 1, steps: 0 };
     let done = interpreter.block(&statements).and_then(|()| interpreter.finish());
-    done.map_err(|what| Refusal { line: interpreter.line, what })
+    done.map_err(|Unknown(what)| Refusal { line: interpreter.line, what })
 }
 
-type Evaluated<T> = Result<T, String>;
+/// What stopped the evaluation, in words that can follow "needs Python for".
+struct Unknown(String);
+
+impl From<&str> for Unknown {
+    fn from(what: &str) -> Self {
+        Self(what.to_owned())
+    }
+}
+
+type Evaluated<T> = Result<T, Unknown>;
 
 /// What an expression stands for.
 #[derive(Clone)]
@@ -61,6 +73,7 @@ enum Operand {
 struct Interpreter<'a> {
     attributes: &'a mut Attributes,
     options: &'a Options,
+    version: Version,
     variables: FxHashMap<&'a str, Operand>,
     line: usize,
     steps: usize,
@@ -119,7 +132,7 @@ impl<'a> Interpreter<'a> {
             [("suffixes", Shape::Set), ("excludes", Shape::Set), ("substitutions", Shape::List)]
         {
             let items = self.attributes.get(name).and_then(Value::items);
-            let items = items.ok_or_else(|| format!("this config.{name}"))?;
+            let items = items.ok_or_else(|| Unknown(format!("this config.{name}")))?;
             self.attributes.insert(name.to_owned(), Value::collect(shape, items));
         }
         Ok(())
@@ -130,15 +143,15 @@ impl<'a> Interpreter<'a> {
             Expression::Name(name) => drop(self.variables.insert(name, Operand::Value(value))),
             Expression::Attribute(owner, name) => match self.operand(owner)? {
                 // Python keeps these elsewhere, or gives them a meaning of its own.
-                Operand::Config if !["root", "parent", "maxIndividualTestTime"].contains(name) => {
+                Operand::Config if !["root", "parent"].contains(name) => {
                     self.attributes.insert((*name).to_owned(), value);
                 }
-                _ => return Err(format!("the assignment to `{name}`")),
+                _ => return Err(Unknown(format!("the assignment to `{name}`"))),
             },
             Expression::Index(owner, key) => {
                 library::set_item(&self.value(owner)?, &self.value(key)?, value)?
             }
-            _ => return Err("this assignment".to_owned()),
+            _ => return Err("this assignment".into()),
         }
         Ok(())
     }
@@ -146,19 +159,23 @@ impl<'a> Interpreter<'a> {
     fn value(&mut self, expression: &Expression<'a>) -> Evaluated<Value> {
         match self.operand(expression)? {
             Operand::Value(value) => Ok(value),
-            Operand::Config => Err("this use of `config`".to_owned()),
-            Operand::External(name) => Err(format!("`{name}`")),
+            Operand::Config => Err("this use of `config`".into()),
+            Operand::External(name) => Err(Unknown(format!("`{name}`"))),
         }
     }
 
     fn operand(&mut self, expression: &Expression<'a>) -> Evaluated<Operand> {
         self.steps += 1;
         if self.steps > STEP_LIMIT {
-            return Err("this much work".to_owned());
+            return Err("this much work".into());
         }
         Ok(Operand::Value(match expression {
             Expression::Name(name) => {
-                return self.variables.get(name).cloned().ok_or_else(|| format!("`{name}`"));
+                return self
+                    .variables
+                    .get(name)
+                    .cloned()
+                    .ok_or_else(|| Unknown(format!("`{name}`")));
             }
             Expression::Attribute(owner, name) => return self.attribute(owner, name),
             Expression::Constant(value) => value.clone(),
@@ -194,9 +211,11 @@ impl<'a> Interpreter<'a> {
     fn attribute(&mut self, owner: &Expression<'a>, name: &str) -> Evaluated<Operand> {
         let value = match self.operand(owner)? {
             Operand::Config if name == "root" => return Ok(Operand::Config),
-            Operand::Config => {
-                self.attributes.get(name).cloned().ok_or_else(|| format!("`config.{name}`"))
-            }
+            Operand::Config => self
+                .attributes
+                .get(name)
+                .cloned()
+                .ok_or_else(|| Unknown(format!("`config.{name}`"))),
             Operand::External(owner) => {
                 let dotted = format!("{owner}.{name}");
                 let constant = library::constant(&dotted, self.options);
@@ -207,7 +226,7 @@ impl<'a> Interpreter<'a> {
             {
                 Ok(fields[name].clone())
             }
-            Operand::Value(_) => Err(format!("`.{name}`")),
+            Operand::Value(_) => Err(Unknown(format!("`.{name}`"))),
         };
         value.map(Operand::Value)
     }
@@ -232,13 +251,16 @@ impl<'a> Interpreter<'a> {
         let arguments = self.arguments(arguments)?;
         match (receiver, name) {
             (Operand::Value(value), Some(method)) => library::method(&value, method, &arguments),
-            (Operand::External(owner), Some(name)) => {
-                library::function(&format!("{owner}.{name}"), &arguments, self.options)
-            }
+            (Operand::External(owner), Some(name)) => library::function(
+                &format!("{owner}.{name}"),
+                &arguments,
+                self.options,
+                self.version,
+            ),
             (Operand::External(function), None) => {
-                library::function(&function, &arguments, self.options)
+                library::function(&function, &arguments, self.options, self.version)
             }
-            _ => Err("this call".to_owned()),
+            _ => Err("this call".into()),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use super::Refusal;
 use super::lex::{Line, Token};
+use super::{Refusal, Unknown};
 use crate::config::value::{Shape, Value};
 
 /// How deeply blocks and expressions may nest. Anything deeper is left to Python.
@@ -50,11 +50,11 @@ pub(super) enum Expression<'a> {
     Choice(Box<[Self; 3]>),
 }
 
-type Parsed<T> = Result<T, String>;
+type Parsed<T> = Result<T, Unknown>;
 
 pub(super) fn file<'a>(lines: &[Line<'a>]) -> Result<Vec<Statement<'a>>, Refusal> {
     let mut parser = Parser { lines, tokens: &[], number: 1, depth: 0 };
-    parser.block("").map_err(|what| Refusal { line: parser.number, what })
+    parser.block("").map_err(|Unknown(what)| Refusal { line: parser.number, what })
 }
 
 struct Parser<'t, 'a> {
@@ -71,7 +71,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         let mut statements = Vec::new();
         while self.lines.first().is_some_and(|line| line.indent.len() >= indent.len()) {
             if self.next_line().indent != indent {
-                return Err("this indentation".to_owned());
+                return Err("this indentation".into());
             }
             statements.push(self.statement(indent)?);
         }
@@ -326,7 +326,7 @@ impl<'t, 'a> Parser<'t, 'a> {
     fn descend(&mut self) -> Parsed<usize> {
         let deeper = self.depth + 1;
         if deeper > NESTING_LIMIT {
-            return Err("nesting this deep".to_owned());
+            return Err("nesting this deep".into());
         }
         Ok(mem::replace(&mut self.depth, deeper))
     }
@@ -358,11 +358,11 @@ impl<'t, 'a> Parser<'t, 'a> {
         if self.accept(word) { Ok(()) } else { Err(self.unexpected()) }
     }
 
-    fn unexpected(&self) -> String {
+    fn unexpected(&self) -> Unknown {
         match self.tokens.first() {
-            Some(Token::Word(word)) => format!("`{word}`"),
-            Some(_) => "this string".to_owned(),
-            None => "an unfinished statement".to_owned(),
+            Some(Token::Word(word)) => Unknown(format!("`{word}`")),
+            Some(_) => "this string".into(),
+            None => "an unfinished statement".into(),
         }
     }
 }

@@ -9,10 +9,11 @@ fn run(source: &str) -> Result<Json, Refusal> {
     let mut options = Options::new("/cwd".into(), [("HOME", "/h")].into_iter().collect());
     options.params.push(("mode".to_owned(), "fast".to_owned()));
     let mut attributes = defaults::lit(&options);
-    evaluate(source, Path::new("/suite/lit.cfg"), &mut attributes, &options)?;
+    evaluate(source, Path::new("/suite/lit.cfg"), &mut attributes, &options, Version::REFERENCE)?;
     Ok(attributes.get("x").map_or(Json::Null, Value::to_json))
 }
 
+#[cfg_attr(windows, ignore = "expects Unix's paths")]
 #[test]
 fn expressions_have_the_values_that_python_gives() {
     for (expression, expected) in [
