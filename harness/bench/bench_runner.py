@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost, in_turn, once, speedup
+from measure import TOOLS, Bench, Command, Row, cost, in_turn, once, speedup
 
 MOST_OVERHEAD = 1.10
 FOLDERS, TESTS_PER_FOLDER = 200, 100
@@ -27,7 +27,7 @@ def opt_arguments(run_line: str) -> list[str] | None:
     lexer = shlex.shlex(re.sub(r"\d?>&\d", "", run_line), posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     words = iter(lexer)
-    if next(words, None) != "opt":
+    if Path(next(words, "")).name != "opt":
         return None
     arguments: list[str] = []
     for word in words:
@@ -58,7 +58,7 @@ def waiting_on_opt(bench: Bench) -> Iterator[Row]:
     xargs = Command(["xargs", "-P", jobs, "-L1", bench.llvm / "opt"], stdin=listing)
     alone, ours = in_turn(xargs, Command(run), rounds=5)
     settings = [f"-Dtests={tests}", f"-Dtools={bench.llvm}"]
-    lit = cost(Command([bench.lit, "-j", jobs, bench.corpus / "tools/reference", *settings]), 1)
+    lit = cost(Command([bench.lit, "-j", jobs, TOOLS / "reference", *settings]), 1)
 
     ratio = ours.seconds / alone.seconds
     work = f"Transforms with the real opt, beside its {len(calls)} opt commands alone"

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost
+from measure import Bench, Command, Row, cost, in_turn
 
 DIRECTIVES = 10_000
 MOST_SECONDS = 1.0
 
 
-def write(folder: Path, per_label: int, suffix: str, stale_every: int) -> tuple[Path, Path]:
+def write(
+    folder: Path, per_label: int, suffix: str, stale_every: int, count: int = DIRECTIVES
+) -> tuple[Path, Path]:
     """Checks in the style of update_test_checks, and an output in which some lines changed."""
     checks: list[str] = []
     output: list[str] = []
-    for index in range(DIRECTIVES):
+    for index in range(count):
         step, is_stale = index % per_label, index % stale_every == stale_every // 2
         if step == 0:
             checks.append(f"; CHECK-LABEL: define i32 @function{index}(")
@@ -22,10 +24,21 @@ def write(folder: Path, per_label: int, suffix: str, stale_every: int) -> tuple[
         operand = f"[[V{step - 1}]]" if step > 1 else "%v0"
         checks.append(f"; CHECK{suffix}: [[V{step}:%.*]] = add i32 {operand}, {index}")
         output.append(f"  %v{step} = {'sub' if is_stale else 'add'} i32 %v{step - 1}, {index}")
-    files = folder / "checks.txt", folder / "output.txt"
+    files = folder / f"checks-{count}.txt", folder / f"output-{count}.txt"
     for file, lines in zip(files, (checks, output), strict=True):
         file.write_text("\n".join(lines) + "\n")
     return files
+
+
+def wrong_dags(bench: Bench) -> Row:
+    def bisect(count: int) -> Command:
+        checks, output = write(bench.scratch, count, "-DAG", 1, count)
+        return Command([bench.wavelit, "bisect", checks, "--input-file", output], 1)
+
+    large, small = in_turn(bisect(5_000), bisect(500), rounds=5)
+    growth = large.seconds / small.seconds
+    work = "bisect, 500 to 5,000 wrong CHECK-DAGs"
+    return Row(work, "", str(large), f"grows {growth:.1f}x", "15x", growth <= 15)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -40,3 +53,4 @@ def rows(bench: Bench) -> Iterator[Row]:
         ours = cost(Command([bench.wavelit, "bisect", checks, "--input-file", output], 1), runs=5)
         target, met = f"under {MOST_SECONDS:g} s", ours.seconds < MOST_SECONDS
         yield Row(f"bisect, {work}", "", str(ours), f"{ours.seconds:.2f} s", target, met)
+    yield wrong_dags(bench)

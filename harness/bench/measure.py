@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+TOOLS = Path(__file__).absolute().parents[1] / "tools"
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -18,6 +20,21 @@ class Bench:
     lit: Path
     corpus: Path
     scratch: Path
+    # A whole checkout of LLVM 22, if one was given.
+    tree: Path | None
+    # The newest lit and FileCheck, if they are installed.
+    newest_lit: Path | None
+    newest_filecheck: Path | None
+
+    def lits(self) -> dict[str, Path]:
+        return peers("lit", self.lit, self.newest_lit)
+
+    def filechecks(self) -> dict[str, Path]:
+        return peers("FileCheck", self.llvm / "FileCheck", self.newest_filecheck)
+
+
+def peers(name: str, reference: Path, newest: Path | None) -> dict[str, Path]:
+    return {f"{name} 22": reference} | ({f"{name} 23": newest} if newest else {})
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,11 @@ class Row:
     result: str
     target: str
     met: bool
+
+
+def skipped(work: str, cure: str) -> Row:
+    """A row that lacks its input. It misses no target."""
+    return Row(work, "", "", f"SKIPPED: {cure}", "", True)
 
 
 def seconds(command: Command, prefix: Sequence[str | Path] = ()) -> float:
