@@ -3,22 +3,19 @@
 WAVELIT := target/release/wavelit
 
 # LLVM's tests, and LLVM 22 as the oracle. Tests that need a missing one are skipped.
-export WAVELIT_TEST_CORPUS ?= $(patsubst %/upstream,%,$(wildcard ../shared/upstream))
+export WAVELIT_TEST_CORPUS ?= $(firstword $(patsubst %/upstream,%,$(wildcard ../shared/upstream .corpus/upstream)))
 export WAVELIT_TEST_LLVM ?= $(shell llvm-config-22 --bindir 2>/dev/null)
 LIT ?= $(shell command -v lit-22)
+FETCH := python3 harness/tools/corpus.py .corpus
+PEERS := target/peers
 
-UPSTREAM_URL ?= https://github.com/llvm/llvm-project.git
-UPSTREAM_TAG ?= llvmorg-22.1.0
-UPSTREAM_DIR ?= .upstream/$(UPSTREAM_TAG)
-UPSTREAM_TESTS := llvm/test/Analysis/UniformityAnalysis
-
-.PHONY: build run test lint bench upstream dist
+.PHONY: build run test lint corpus upstream bench dist dist-sources windows test-windows lint-others
 
 build:
 	cargo build --release --locked
 
-run: build
-	$(WAVELIT) run suites
+run:
+	cargo run --locked -- run suites
 
 test:
 	cargo test --locked
@@ -31,31 +28,41 @@ lint:
 	ruff format --check .
 	mypy
 
-# `make bench GROUPS=filecheck` runs one group.
-bench: build
+corpus:
+	$(FETCH)
+
+upstream:
+	$(FETCH) llvm-22
+	cargo run --locked -- run .corpus/upstream/llvm-22/llvm/test/Analysis/UniformityAnalysis
+
+# `make bench GROUPS=filecheck` runs one group. `LLVM_TREE=` names a whole checkout of LLVM 22.
+bench: build $(PEERS)/bin/lit
 	$(if $(and $(WAVELIT_TEST_CORPUS),$(WAVELIT_TEST_LLVM),$(LIT)),,\
-	    $(error set WAVELIT_TEST_CORPUS, WAVELIT_TEST_LLVM and LIT: see docs/performance.md))
+	    $(error run `make corpus`, and install LLVM 22 with its lit: see docs/performance.md))
 	python3 harness/bench/main.py --wavelit $(WAVELIT) --corpus "$(WAVELIT_TEST_CORPUS)" \
-	    --llvm "$(WAVELIT_TEST_LLVM)" --lit "$(LIT)" $(GROUPS)
+	    --llvm "$(WAVELIT_TEST_LLVM)" --lit "$(LIT)" --peers $(PEERS) \
+	    $(if $(LLVM_TREE),--tree "$(LLVM_TREE)") $(GROUPS)
 
-upstream: build | $(UPSTREAM_DIR)
-	$(WAVELIT) run "$(UPSTREAM_DIR)/$(UPSTREAM_TESTS)"
+$(PEERS)/bin/lit:
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet lit==23.1.8 llvm-testing-tools==23.0.0
 
-# Renamed only when whole, so that an interrupted checkout is not taken for a finished one.
-$(UPSTREAM_DIR):
-	rm -rf "$@.partial"
-	git -c advice.detachedHead=false clone --depth 1 --branch "$(UPSTREAM_TAG)" \
-	    --filter=blob:none --no-checkout "$(UPSTREAM_URL)" "$@.partial"
-	git -C "$@.partial" sparse-checkout set --no-cone \
-	    "/$(UPSTREAM_TESTS)/" /cmake/Modules/LLVMVersion.cmake
-	git -C "$@.partial" checkout
-	mv "$@.partial" "$@"
-
-ARCHIVE = wavelit-$(lastword $(shell $(WAVELIT) --version))-$(shell rustc --print host-tuple)
-
-# Needs maturin: `pip install maturin`.
 dist: build
-	rm -rf target/archive && mkdir -p "target/archive/$(ARCHIVE)" dist
-	cp -R $(WAVELIT) README.md LICENSE docs "target/archive/$(ARCHIVE)"
-	tar -C target/archive -czf "dist/$(ARCHIVE).tar.gz" "$(ARCHIVE)"
-	maturin build --release --locked --out dist
+	python3 harness/tools/package.py --binary $(WAVELIT)
+
+dist-sources:
+	python3 harness/tools/package.py --sources
+
+# Other systems, from Debian. The script installs what is missing.
+WINDOWS := harness/tools/cross x86_64-pc-windows-gnu
+
+windows:
+	$(WINDOWS) build --release --locked
+
+test-windows:
+	$(WINDOWS) build --locked --examples
+	WAVELIT_TEST_LLVM= $(WINDOWS) test --locked --no-fail-fast --tests
+
+lint-others:
+	$(WINDOWS) clippy --locked --all-targets -- -D warnings
+	harness/tools/cross aarch64-apple-darwin clippy --locked --all-targets -- -D warnings
