@@ -4,7 +4,6 @@
 //! brings the findings of `control`, which mark phis and users in turn.
 
 use std::cell::OnceCell;
-use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
@@ -43,13 +42,16 @@ pub fn run(
         escapes: None,
         reprieves: FxHashMap::default(),
         verdicts: Uniformity::all_uniform(function),
-        worklist: VecDeque::new(),
+        worklist: Vec::new(),
     };
     propagation.seed();
-    let next = if rules.finds_shortest_causes { VecDeque::pop_front } else { VecDeque::pop_back };
-    while let Some(inst) = next(&mut propagation.worklist) {
-        poll(cancel)?;
-        propagation.spread(inst);
+    let mut round = Vec::new();
+    while !propagation.worklist.is_empty() {
+        propagation.take_round(&mut round);
+        for inst in round.drain(..) {
+            poll(cancel)?;
+            propagation.spread(inst);
+        }
     }
     if rules.repairs_holes {
         propagation.credit_exits_of_assumed_cycles();
@@ -89,7 +91,7 @@ struct Propagation<'a> {
     /// How many branches each join has had that brought some phi the same value on all paths.
     reprieves: FxHashMap<Block, u32>,
     verdicts: Uniformity,
-    worklist: VecDeque<Inst>,
+    worklist: Vec<Inst>,
 }
 
 struct Flow<'a> {
@@ -121,6 +123,23 @@ impl Propagation<'_> {
         }
         for index in 0..if self.rules.sources_spread_first { sources } else { 0 } {
             self.spread_results(self.worklist[index]);
+        }
+    }
+
+    /// Moves the instructions that spread next from the worklist to `round`.
+    fn take_round(&mut self, round: &mut Vec<Inst>) {
+        if !self.rules.finds_shortest_causes {
+            round.extend(self.worklist.pop());
+            return;
+        }
+        round.append(&mut self.worklist);
+        // All are equally far from a source. Once the branches of outer loops are done, the labels
+        // of inner ones need not leave their own loop, so that a deep nest is not quadratic.
+        if let Some(Flow { shape, .. }) = self.flow {
+            let function = self.function;
+            round.sort_by_key(|&inst| {
+                function.is_terminator(inst).then(|| shape.cycles.depth(function.insts[inst].block))
+            });
         }
     }
 
@@ -161,7 +180,7 @@ impl Propagation<'_> {
         }
         if is_news {
             self.verdicts.causes[inst] = Some(Cause { step, repair });
-            self.worklist.push_back(inst);
+            self.worklist.push(inst);
         }
     }
 
