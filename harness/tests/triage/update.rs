@@ -47,6 +47,19 @@ fn a_pattern_that_loses_its_end_is_pinned_by_what_follows() {
 }
 
 #[test]
+fn never_writes_the_home_folder() {
+    let scratch = Scratch::new();
+    scratch.write("check.txt", "CHECK: reading the settings from nowhere today\n");
+    scratch.write("input.txt", "reading the settings from /nobody today\n");
+    let update = |home| {
+        let mut command = scratch.wavelit(["update", "check.txt", "--input-file", "input.txt"]);
+        command.env("HOME", home).env("USERPROFILE", home).finish()
+    };
+    update("/nobody").exits(1).prints("belongs to this run or this machine");
+    update("/somebody").prints("+ CHECK: reading the settings from /nobody today");
+}
+
+#[test]
 fn never_deletes_or_weakens() {
     refuses("CHECK: first\nCHECK: vanished\n", "first\n", "deleting it would check less");
     refuses(

@@ -150,12 +150,10 @@ fn settings(args: &UpdateArgs, subjects: &Subjects) -> anyhow::Result<Settings> 
     if let Some(folder) = &args.scripts {
         ensure!(folder.is_dir(), "--scripts: {} is not a folder", folder.display());
     }
-    let variable = |name| files::variable(name).map(|value| value.to_string_lossy().into_owned());
-    let host = variable("COMPUTERNAME")
-        .or_else(|| std::fs::read_to_string("/proc/sys/kernel/hostname").ok());
-    let host = host.or_else(|| variable("HOSTNAME")).map(|name| name.trim().to_owned());
+    let host = gethostname::gethostname().into_string().ok();
     let host = host.filter(|name| name.len() >= SHORTEST_HOST_NAME && name != "localhost");
-    let home = variable("HOME").filter(|home| Path::new(home).parent().is_some());
+    let home = std::env::home_dir().filter(|home| home.parent().is_some());
+    let home = home.map(|home| home.to_string_lossy().into_owned());
     Ok(Settings {
         scripts: args.scripts.as_ref().map(std::path::absolute).transpose()?,
         build: match subjects {
