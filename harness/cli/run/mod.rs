@@ -74,6 +74,7 @@ fn watch(args: &Args, mut driver: Driver) -> anyhow::Result<ExitCode> {
             driver.check_signals()?;
             driver.history.begin_again();
             watcher.add_tools(programs)?;
+            watcher.end_run(&driver);
             crate::print(format!("\n{}\n", paint(FAINT, "Watching for changes. Ctrl-C ends it.")))?;
         }
         due = match watcher.wait(&driver)? {

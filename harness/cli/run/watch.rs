@@ -90,11 +90,14 @@ impl Watcher {
         Ok(is_new)
     }
 
-    pub(super) fn wait(&mut self, driver: &Driver) -> Result<Due, Interrupted> {
-        // Whatever else changed during the run may be a test's own doing, and would never end.
+    /// Keeps the changes to tests and tools. Any other may be a test's own doing, without end.
+    pub(super) fn end_run(&mut self, driver: &Driver) {
         let is_test = |path: &Path| driver.tests().iter().any(|test| test.source() == path);
         let during = self.changes.try_iter().filter(|path| is_test(path) || self.is_tool(path));
         self.waiting = during.collect();
+    }
+
+    pub(super) fn wait(&mut self, driver: &Driver) -> Result<Due, Interrupted> {
         loop {
             driver.check_signals()?;
             let mut changed = std::mem::take(&mut self.waiting);
