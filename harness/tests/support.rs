@@ -9,6 +9,9 @@ use std::process::{Command, Stdio};
 /// The binary under test.
 pub const BINARY: &str = env!("CARGO_BIN_EXE_wavelit");
 
+/// A `PATH` with no lit or FileCheck that the developer has installed, which a suite would follow.
+pub const SYSTEM_PATH: &str = "/usr/bin:/bin";
+
 /// Settings of the developer's own shell that would change what a test sees.
 const AMBIENT_VARIABLES: &[&str] = &[
     "FILECHECK_OPTS",

@@ -88,12 +88,9 @@ fn a_lower_case_link_refuses_regexes_that_only_python_reads() {
 /// Runs a test whose `filecheck` reads `input`. The installed one, if any, is a shell script.
 #[cfg(unix)]
 fn run_lower_case(installed: Option<&str>, input: &str, checks: &str) -> Finished {
-    use std::os::unix::fs::PermissionsExt;
-
     let scratch = Scratch::new();
     if let Some(script) = installed {
-        let program = scratch.write("bin/filecheck", format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+        crate::support::write_program(&scratch, "bin/filecheck", script);
     }
     scratch.write("input", input);
     scratch.write("a.test", format!("RUN: filecheck %s < %S/input\n{checks}"));

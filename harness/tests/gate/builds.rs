@@ -1,22 +1,18 @@
 //! `--before`, and the tools that shards must agree on.
 #![cfg(unix)]
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use super::{PASSES, Project};
-use crate::support::Finish;
+use crate::support::{Finish, write_program};
 
 /// Makes a folder of tools whose `cc` logs its argument, and prints `output`.
 fn build(project: &Project, folder: &str, version: &str, output: &str) {
     let log = project.path(folder).with_extension("log");
     let script = format!(
-        "#!/bin/sh\n[ $1 = --version ] && exec echo \"cc version {version}\"\n\
-         echo $1 >> {}\nprintf '{output}'\n",
+        "[ $1 = --version ] && exec echo \"cc version {version}\"\n\
+         echo $1 >> {}\nprintf '{output}'",
         log.display()
     );
-    let file = project.0.write(format!("{folder}/cc"), script);
-    fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+    write_program(&project.0, &format!("{folder}/cc"), &script);
 }
 
 fn checking(name: &str, words: &[&str]) -> String {

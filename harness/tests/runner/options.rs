@@ -1,7 +1,7 @@
 //! lit's options and variables.
 
 use super::*;
-use crate::support::BINARY;
+use crate::support::{BINARY, SYSTEM_PATH};
 
 fn three_tests() -> Scratch {
     folder_of(&[
@@ -153,8 +153,8 @@ fn the_rest_of_lits_options_work_or_are_refused_by_name() {
         ("a.test", "RUN: true\nRUN: printenv LLVM_PROFILE_FILE | FileCheck %s\nCHECK: a1.profraw"),
         ("b.test", "RUN: echo x >> %t\nRUN: count 3 < %t"),
     ]);
-    let output =
-        run(&scratch, "--config-prefix own --per-test-coverage --max-retries-per-test 2 .");
+    let options = "--config-prefix own --per-test-coverage --max-retries-per-test 2 .";
+    let output = command(&scratch, options).env("PATH", SYSTEM_PATH).finish();
     output.prints("PASS: suite :: a.test").prints("FLAKYPASS: suite :: b.test");
     for option in ["--vg", "--vg-leak", "--vg-arg -q", "--update-tests", "--resultdb-output x"] {
         let name = option.split(' ').next().unwrap();

@@ -97,6 +97,7 @@ fn no_shell_takes_a_limit_of_a_spawned_filecheck_for_a_failure() {
     scratch.write("bash/xfail.test", format!("XFAIL: *\nRUN: X=1; {in_bash}\n"));
     scratch.write("nested.test", format!("RUN: not sh -c '{check}'\n"));
     scratch.write("bash/fails.test", "RUN: X=1; echo a | not FileCheck %s\nCHECK: b\n");
-    let run = scratch.wavelit(["run", "-v", "bash", "nested.test"]).finish().exits(1);
+    let mut command = scratch.wavelit(["run", "-v", "bash", "nested.test"]);
+    let run = command.env("PATH", support::SYSTEM_PATH).finish().exits(1);
     run.prints("Unresolved: 4").prints("PASS: tests :: fails.test");
 }

@@ -60,7 +60,7 @@ fn wavelit(links: &Scratch) -> Command {
         std::os::unix::fs::symlink(support::BINARY, links.path().join(name)).unwrap();
     }
     let mut command = support::wavelit(["run", "--path"]);
-    command.arg(links.path());
+    command.arg(links.path()).env("PATH", support::SYSTEM_PATH);
     command
 }
 
