@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench_analyzer import Shape, branch, kernel, phi
-from measure import Bench, Command, Row, in_turn
+from measure import Bench, Command, Row, growth
 
 MASK_EFFECTS = "implicit-def $exec, implicit-def $scc, implicit $exec"
 
@@ -114,10 +114,7 @@ def machine_growth(bench: Bench) -> Row:
         path.write_text(machine_function(blocks))
         return Command([bench.wavelit, "analyze", "--cpu=gfx900", path])
 
-    large, small = in_turn(analyze(10_000), analyze(3_000), rounds=9)
-    growth = large.seconds / small.seconds
-    work = "MIR, 3,000 to 10,000 blocks"
-    return Row(work, "", str(large), f"grows {growth:.1f}x", "5x", growth <= 5)
+    return growth("MIR, 3,000 to 10,000 blocks", analyze(10_000), analyze(3_000), most=5)
 
 
 LOOPS: list[Shape] = [loops_left_at_the_latch, loops_left_at_the_header, loops_left_all_at_once]
@@ -138,8 +135,6 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     for shapes, few, many, most in ((LOOPS, 500, 5_000, 15), (RINGS, 500, 2_000, 6)):
         for shape in shapes:
-            large, small = in_turn(analyze(shape, many), analyze(shape, few), rounds=9)
-            growth = large.seconds / small.seconds
             work = f"{shape.__name__.replace('_', ' ')}, {few:,} to {many:,}"
-            yield Row(work, "", str(large), f"grows {growth:.1f}x", f"{most}x", growth <= most)
+            yield growth(work, analyze(shape, many), analyze(shape, few), most)
     yield machine_growth(bench)

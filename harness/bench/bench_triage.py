@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command, Row, cost, in_turn
+from measure import Bench, Command, Row, cost, growth
 
 DIRECTIVES = 10_000
 MOST_SECONDS = 1.0
@@ -35,10 +35,8 @@ def wrong_dags(bench: Bench) -> Row:
         checks, output = write(bench.scratch, count, "-DAG", 1, count)
         return Command([bench.wavelit, "bisect", checks, "--input-file", output], 1)
 
-    large, small = in_turn(bisect(5_000), bisect(500), rounds=5)
-    growth = large.seconds / small.seconds
     work = "bisect, 500 to 5,000 wrong CHECK-DAGs"
-    return Row(work, "", str(large), f"grows {growth:.1f}x", "15x", growth <= 15)
+    return growth(work, bisect(5_000), bisect(500), most=15, rounds=5)
 
 
 def rows(bench: Bench) -> Iterator[Row]:

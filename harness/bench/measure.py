@@ -122,6 +122,13 @@ def in_turn(slow: Command, quick: Command, rounds: int, repeats: int = 1) -> tup
     )
 
 
+def growth(work: str, large: Command, small: Command, most: float, rounds: int = 9) -> Row:
+    """A row for a command whose time may grow at most `most` times with its input."""
+    many, few = in_turn(large, small, rounds)
+    ratio = many.seconds / few.seconds
+    return Row(work, "", str(many), f"grows {ratio:.1f}x", f"{most:g}x", ratio <= most)
+
+
 def speedup(work: str, peer: Cost, ours: Cost, least: float) -> Row:
     """A row for a command that must be at least `least` times as fast as its peer."""
     ratio = peer.seconds / ours.seconds
