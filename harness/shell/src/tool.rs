@@ -1,5 +1,8 @@
 //! Programs that run inside this process, and what they are given in place of a process.
 
+// With MinGW, clippy does not see that the initializers are `const`.
+#![cfg_attr(windows, allow(clippy::missing_const_for_thread_local))]
+
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
