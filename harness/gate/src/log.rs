@@ -5,9 +5,9 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use wavelit_base::{files, text};
+use wavelit_base::{files, lock, text};
 
 /// The most bytes of one text that stay in memory.
 const HELD: usize = 2 << 10;
@@ -59,7 +59,7 @@ impl Default for Log {
 }
 
 fn with_spool<T>(work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
-    match &mut *SPOOL.lock().unwrap_or_else(PoisonError::into_inner) {
+    match &mut *lock(&SPOOL) {
         Some(file) => work(file),
         none => work(none.insert(tempfile::tempfile()?)),
     }

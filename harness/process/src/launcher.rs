@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use wavelit_base::lock;
 
 use crate::resident::{self, Servers};
 use crate::{Group, Program, Streams};
@@ -32,7 +34,7 @@ impl Launcher {
     ) -> io::Result<Group> {
         let Some(pool) = &self.pool else { return program.spawn(streams) };
         let forked = self.may_fork.then(|| pool.servers.fork(program, &streams, cancel));
-        let mut usage = pool.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut usage = lock(&pool.usage);
         let tool = usage.entry(program.path.clone()).or_default();
         if let Some(Ok(group)) = forked {
             tool.forked += 1;
@@ -75,7 +77,7 @@ impl Pool {
 
     /// How each program has been started.
     pub fn usage(&self) -> Vec<(PathBuf, Usage)> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner).clone().into_iter().collect()
+        lock(&self.usage).clone().into_iter().collect()
     }
 
     /// Whether the program at `path` looks as if being resident would make it faster.

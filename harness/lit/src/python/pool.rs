@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
+use wavelit_base::lock;
 
-use super::host::lock;
 use super::{Error, Host, Process, Role};
 use crate::Options;
 

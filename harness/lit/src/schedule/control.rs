@@ -1,8 +1,10 @@
 //! How a running test is stopped: by a flag that its commands poll.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
+
+use wavelit_base::lock;
 
 /// How often time limits are checked.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
@@ -79,6 +81,6 @@ impl Control {
     }
 
     fn clock(&self) -> MutexGuard<'_, Clock> {
-        self.clock.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.clock)
     }
 }

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use std::{io, mem};
 
 use rustc_hash::FxHashMap;
+use wavelit_base::lock;
 use wavelit_process::{Pool, Usage};
 
 pub use self::confirm::ResidentVerdict;
@@ -201,7 +202,7 @@ struct Running {
 
 impl Run {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// The pool is never joined, so a worker that hangs cannot hold up the run.

@@ -17,8 +17,10 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
+
+use wavelit_base::lock;
 
 use self::server::{Refusal, Server};
 use crate::{Env, Group, Obstacle, Program, Streams};
@@ -192,8 +194,4 @@ fn check_loader_variables(env: &Env) -> Result<(), Obstacle> {
         name => !value.is_empty() && (name.starts_with(b"LD_") || name == b"GLIBC_TUNABLES"),
     };
     if env.iter().any(is_obstacle) { Err(Obstacle::LoaderVariables) } else { Ok(()) }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
