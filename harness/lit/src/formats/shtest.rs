@@ -89,7 +89,7 @@ impl Engine {
         let paths = Paths {
             source: file,
             folder: test.source().parent().unwrap_or(file),
-            temporary: self.exec_folder(test).join(OUTPUT).join(temporary_name(test)),
+            temporary: self.output_folder(test).join(temporary_name(test)),
             version: test.config.version,
         };
         script::expand(script, &test.config, &paths)
@@ -97,7 +97,7 @@ impl Engine {
 
     pub(crate) fn remove_temporaries(&self, test: &Test) -> io::Result<()> {
         let name = temporary_name(test);
-        for entry in fs::read_dir(self.exec_folder(test).join(OUTPUT)).into_iter().flatten() {
+        for entry in fs::read_dir(self.output_folder(test)).into_iter().flatten() {
             let entry = entry?;
             if entry.file_name().as_encoded_bytes().starts_with(name.as_encoded_bytes()) {
                 let is_folder = entry.file_type()?.is_dir();

@@ -7,10 +7,11 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::words::{Class, is_sigil, is_wildcard, is_word_byte, spans};
+use super::words::{Class, is_sigil, is_wildcard, spans};
 use crate::pattern::{Pattern, Piece, PieceKind, Shape};
 use crate::regex::{Fragment, Machine, Subject};
 use crate::source::Span;
+use crate::triage::near::is_word_byte;
 use crate::variables::Values;
 
 /// A longer line is not rewritten.

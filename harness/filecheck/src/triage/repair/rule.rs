@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::locate::matches;
 use super::reword::Rewording;
-use super::words::{Class, is_sigil, is_word_byte, spans, words};
+use super::words::{Class, is_sigil, spans, words};
 use super::{Place, Proposal, Reason, Refusal};
 use crate::check_file::DirectiveId;
 use crate::pattern::{Pattern, Piece, PieceKind};
@@ -17,6 +17,7 @@ use crate::report::{Step, StepResult};
 use crate::run::CheckRun;
 use crate::search::{Search, Searcher};
 use crate::source::{Source, Span};
+use crate::triage::near::is_word_byte;
 use crate::triage::near::{line_around, line_text};
 use crate::triage::recheck;
 use crate::variables::Values;

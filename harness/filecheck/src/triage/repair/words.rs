@@ -1,6 +1,7 @@
 //! The tokens that repairs work in. A name such as `%vec.ind` is one, so that no edit cuts it.
 
 use crate::source::{Span, is_blank};
+use crate::triage::near::is_word_byte;
 
 const SIGILS: &[u8] = b"%@!#$";
 
@@ -28,11 +29,6 @@ impl Class {
     pub fn is_wordlike(self) -> bool {
         !matches!(self, Self::Blank | Self::Sign)
     }
-}
-
-/// Bytes beyond ASCII count, so that no character is ever cut in two.
-pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
 pub(super) fn is_sigil(byte: u8) -> bool {
