@@ -17,6 +17,10 @@ def header(level: int) -> str:
     )
 
 
+def inward(level: int, count: int) -> str:
+    return f"h{level + 1}" if level + 1 < count else f"l{level}"
+
+
 def outward(level: int) -> str:
     return f"l{level - 1}" if level else "out"
 
@@ -24,7 +28,7 @@ def outward(level: int) -> str:
 def loops_left_at_the_latch(count: int) -> Iterator[str]:
     yield "  br label %h0"
     for i in range(count):
-        yield f"{header(i)}\n  br label %{f'h{i + 1}' if i + 1 < count else f'l{i}'}"
+        yield f"{header(i)}\n  br label %{inward(i, count)}"
     for i in reversed(range(count)):
         yield f"l{i}:\n  %u{i} = add i32 %n{min(i + 1, count - 1)}, 1"
         yield f"  br i1 %c{i}, label %h{i}, label %{outward(i)}"
@@ -34,8 +38,7 @@ def loops_left_at_the_latch(count: int) -> Iterator[str]:
 def loops_left_at_the_header(count: int) -> Iterator[str]:
     yield "  br label %h0"
     for i in range(count):
-        inner = f"h{i + 1}" if i + 1 < count else f"l{i}"
-        yield f"{header(i)}\n  br i1 %c{i}, label %{inner}, label %{outward(i)}"
+        yield f"{header(i)}\n  br i1 %c{i}, label %{inward(i, count)}, label %{outward(i)}"
     yield from (f"l{i}:\n  br label %h{i}" for i in reversed(range(count)))
     yield "out:"
 
@@ -43,8 +46,7 @@ def loops_left_at_the_header(count: int) -> Iterator[str]:
 def loops_left_all_at_once(count: int) -> Iterator[str]:
     yield "  br label %h0"
     for i in range(count):
-        inner = f"h{i + 1}" if i + 1 < count else f"l{i}"
-        yield f"{header(i)}\n  br i1 %c{i}, label %{inner}, label %out"
+        yield f"{header(i)}\n  br i1 %c{i}, label %{inward(i, count)}, label %out"
     for i in reversed(range(count)):
         yield f"l{i}:\n  br i1 %c{i}, label %h{i}, label %{outward(i)}"
     inputs = ", ".join(f"[ %n{i}, %h{i} ]" for i in range(count))

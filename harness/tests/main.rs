@@ -17,3 +17,5 @@ mod runner;
 mod shell;
 mod support;
 mod triage;
+#[cfg(unix)]
+mod waiting;

@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Finish, Finished, Scratch, llvm_tools, program, repository};
+use crate::waiting::{assert_ends, wait_until};
 
 /// A folder of tests, with `tool` on their `PATH`.
 struct Suite(Scratch);
@@ -53,21 +52,6 @@ impl Suite {
         wait_until(|| read().is_some());
         read().unwrap()
     }
-}
-
-#[track_caller]
-fn wait_until(is_done: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen");
-        thread::sleep(Duration::from_millis(10));
-    }
-}
-
-#[track_caller]
-fn assert_ends(process: Pid) {
-    let status = Path::new("/proc").join(process.as_raw_pid().to_string()).join("status");
-    wait_until(|| fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
 }
 
 #[test]

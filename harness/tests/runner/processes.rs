@@ -1,30 +1,19 @@
 //! Limits, signals, and runs side by side.
 
 use std::process::{Child, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
+use crate::waiting::{assert_ends, wait_until};
 
 /// A test that hangs, with a grandchild whose process id it writes beside itself.
 const HANG: &str = "RUN: sh -c 'sleep 600 & echo $! > %S/pid.tmp; mv %S/pid.tmp %S/pid; wait'";
 
 #[track_caller]
-fn wait_until(is_done: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen");
-        thread::sleep(Duration::from_millis(10));
-    }
-}
-
-#[track_caller]
 fn assert_grandchild_ends(scratch: &Scratch) {
     let pid = fs::read_to_string(scratch.path().join("pid")).unwrap();
-    let status = Path::new("/proc").join(pid.trim()).join("status");
-    wait_until(|| fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
+    assert_ends(Pid::from_raw(pid.trim().parse().unwrap()).unwrap());
 }
 
 fn start(mut command: Command) -> Child {
